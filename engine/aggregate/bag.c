@@ -1,0 +1,31 @@
+#include "engine/aggregate/bag.h"
+
+/* Chunks double up to this size. Higher wastes more in each of many groups; lower adds links. */
+#define LARGEST_CHUNK (4 * KIB)
+#define SMALLEST_CHUNK 32
+
+bool bag_grow(struct bag *bag, size_t size, struct arena *arena)
+{
+    size_t doubled = bag->newest ? 2 * (size_t)bag->newest->capacity : SMALLEST_CHUNK;
+    size_t capacity = size_max(size, size_min(doubled, LARGEST_CHUNK));
+    struct bag_chunk *chunk = arena_alloc(arena, sizeof *chunk + capacity);
+    if (!chunk)
+        return false;
+    *chunk = (struct bag_chunk){bag->newest, (uint32_t)capacity, bag->size};
+    bag->newest = chunk;
+    bag->size = 0;
+    bag->room = (uint32_t)capacity;
+    return true;
+}
+
+void bag_splice(struct bag *into, const struct bag *from)
+{
+    if (!from->newest)
+        return;
+    struct bag_chunk *oldest = from->newest;
+    while (oldest->older)
+        oldest = oldest->older;
+    oldest->older = into->newest;
+    oldest->older_size = into->size;
+    *into = (struct bag){from->newest, from->size, from->room, into->count + from->count};
+}

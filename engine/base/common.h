@@ -1,0 +1,113 @@
+/* The few types and macros that every file uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef __int128 int128;
+typedef unsigned __int128 uint128;
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+/* Every block from memory.h, and so every buffer, arena string and text cell, is followed by this
+ * many readable bytes. Kernels load whole words across the end of a cell and mask the excess. */
+#define READ_SLACK 64
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+
+/* The struct that holds `pointer` as its `member`. */
+#define CONTAINER_OF(pointer, type, member) \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+/* Borrowed bytes, not NUL-terminated. */
+struct span {
+    const char *data;
+    size_t size;
+};
+
+/* A row's place in the whole input. Only the order matters: offsets may have gaps. */
+struct position {
+    uint64_t input;
+    uint64_t offset;
+};
+
+static inline bool position_before(struct position left, struct position right)
+{
+    return left.input != right.input ? left.input < right.input : left.offset < right.offset;
+}
+
+static inline size_t size_min(size_t left, size_t right)
+{
+    return left < right ? left : right;
+}
+
+static inline size_t size_max(size_t left, size_t right)
+{
+    return left > right ? left : right;
+}
+
+static inline size_t size_round_up(size_t size, size_t multiple)
+{
+    return (size + multiple - 1) / multiple * multiple;
+}
+
+static inline struct span span_of(const char *string)
+{
+    return (struct span){string, strlen(string)};
+}
+
+static inline bool span_equal(struct span left, struct span right)
+{
+    return left.size == right.size && (!left.size || !memcmp(left.data, right.data, left.size));
+}
+
+/* Orders by bytes; a prefix comes first. */
+static inline int span_compare(struct span left, struct span right)
+{
+    size_t common = size_min(left.size, right.size);
+    int order = common ? memcmp(left.data, right.data, common) : 0;
+    return order ? order : (left.size > right.size) - (left.size < right.size);
+}
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "kernels and formats load whole words");
+
+static inline uint32_t load32(const void *from)
+{
+    uint32_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+static inline uint64_t load64(const void *from)
+{
+    uint64_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+static inline void store32(void *to, uint32_t word)
+{
+    memcpy(to, &word, sizeof word);
+}
+
+static inline void store64(void *to, uint64_t word)
+{
+    memcpy(to, &word, sizeof word);
+}
+
+/* Copies short strings without a call. May read and write up to 32 bytes past the end. */
+static inline void copy_loosely(void *to, const void *from, size_t size)
+{
+    if (LIKELY(size <= 32))
+        memcpy(to, from, 32);
+    else
+        memcpy(to, from, size);
+}

@@ -1,0 +1,49 @@
+/* The one error convention. A function that fails calls fail(), then returns false or NULL; its
+ * callers only clean up. The process keeps one failure, which main() prints.
+ *
+ * Code that cannot conveniently return a failure (a buffer that cannot grow, in a loop over cells)
+ * may carry on with harmless values: nothing is committed once failed() is true. */
+#pragma once
+
+#include "engine/base/common.h"
+
+enum status {
+    STATUS_OK = 0,
+    STATUS_DATA = 1,   /* bad, cut, mismatched or over-long input */
+    STATUS_USAGE = 2,  /* a bad command or query */
+    STATUS_SYSTEM = 3, /* a file, disk, memory or worker failed */
+};
+
+/* Records a failure and returns false. The message has no "groupx: " and no last line end. */
+bool fail(enum status status, const char *format, ...) PRINTF_LIKE(2);
+
+/* fail(STATUS_SYSTEM) with ": " and the text of errno appended. */
+bool fail_system(const char *format, ...) PRINTF_LIKE(1);
+
+/* Says where in the input this thread is. Of several failures the one at the earliest position is
+ * kept, and of those the first, so the message does not depend on which thread ran ahead. */
+void error_locate(struct position position);
+struct position error_position(void);
+
+bool failed(void);
+
+/* Whether work at `position` is pointless, because a failure at or before it is known. */
+bool failed_before(struct position position);
+
+enum status error_status(void);
+const char *error_message(void);
+void error_clear(void);
+
+/* Writes the failure to standard error, if there is one, and returns the exit status. */
+enum status error_report(void);
+
+/* One line on standard error that is not a failure. */
+void note(const char *format, ...) PRINTF_LIKE(1);
+void note_silence(bool silent);
+
+/* Users' text made fit for a message: cut short, with control characters escaped. The result lives
+ * to the end of the expression: fail(STATUS_DATA, "'%s'", excerpt(cell).text). */
+struct excerpt {
+    char text[256];
+};
+struct excerpt excerpt(struct span text);

@@ -1,0 +1,201 @@
+#include "engine/base/memory.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "engine/base/error.h"
+
+#define PAGE (4 * KIB)
+#define HUGE_PAGE (2 * MIB)
+
+/* Larger blocks are mapped, so that freeing them really lowers resident memory. Lower costs system
+ * calls and page faults; higher lets malloc hoard. Sanitizers only watch malloc. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(MEMORY_ALL_MALLOC)
+#define MAP_THRESHOLD SIZE_MAX
+#else
+#define MAP_THRESHOLD (64 * KIB)
+#endif
+
+/* Stands just before each block. */
+struct header {
+    size_t footprint; /* what is charged to the budget */
+    size_t size;
+};
+
+enum {
+    MAPPED_OFFSET = 64, /* from a mapping's start to its block */
+};
+
+static size_t process_limit = SIZE_MAX;
+static size_t largest_record = UINT32_MAX / 4;
+static atomic_size_t used;
+
+void memory_set_limit(size_t limit, size_t record_limit)
+{
+    process_limit = limit;
+    /* A cell's length has 32 bits, and escaping may double it. */
+    largest_record = size_min(record_limit, UINT32_MAX / 4);
+}
+
+size_t memory_limit(void)
+{
+    return process_limit;
+}
+
+size_t memory_record_limit(void)
+{
+    return largest_record;
+}
+
+static size_t budget(void)
+{
+    return process_limit - size_min(process_limit, MEMORY_OVERHEAD);
+}
+
+size_t memory_available(void)
+{
+    return budget() - size_min(budget(), used);
+}
+
+size_t memory_used(void)
+{
+    return used;
+}
+
+static bool refuse(size_t size)
+{
+    return fail(STATUS_SYSTEM, "%zu more bytes do not fit in %zu MiB of memory; raise --memory",
+                size, process_limit / MIB);
+}
+
+bool memory_charge(size_t size)
+{
+    size_t before = used;
+    do {
+        if (size > budget() - size_min(budget(), before))
+            return refuse(size);
+    } while (!atomic_compare_exchange_weak(&used, &before, before + size));
+    return true;
+}
+
+void memory_refund(size_t size)
+{
+    used -= size;
+}
+
+static bool is_mapped(size_t size)
+{
+    return size >= MAP_THRESHOLD;
+}
+
+static size_t footprint_of(size_t size)
+{
+    if (is_mapped(size))
+        return size_round_up(MAPPED_OFFSET + size + READ_SLACK, PAGE);
+    return sizeof(struct header) + size + READ_SLACK;
+}
+
+/* Huge pages cut page faults and TLB misses. They never reach outside the mapping, so they cannot
+ * make more resident than is charged. Only aligned stretches get them, hence the trimming. */
+static char *map(size_t footprint)
+{
+    size_t spare = footprint >= HUGE_PAGE ? HUGE_PAGE : 0;
+    char *start =
+        mmap(NULL, footprint + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    if (!spare)
+        return start;
+    size_t lead = -(uintptr_t)start % HUGE_PAGE;
+    if (lead)
+        munmap(start, lead);
+    munmap(start + lead + footprint, spare - lead);
+    madvise(start + lead, footprint, MADV_HUGEPAGE);
+    return start + lead;
+}
+
+void *memory_alloc(size_t size)
+{
+    if (size > SIZE_MAX / 2) {
+        refuse(size);
+        return NULL;
+    }
+    size_t footprint = footprint_of(size);
+    if (!memory_charge(footprint))
+        return NULL;
+    char *start = is_mapped(size) ? map(footprint) : malloc(footprint);
+    if (!start) {
+        fail_system("cannot allocate %zu bytes; lower --memory", size);
+        memory_refund(footprint);
+        return NULL;
+    }
+    struct header *block = (void *)(start + (is_mapped(size) ? MAPPED_OFFSET : sizeof *block));
+    block[-1] = (struct header){footprint, size};
+    return block;
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        total = SIZE_MAX;
+    void *block = memory_alloc(total);
+    if (block && !is_mapped(total))
+        memset(block, 0, total);
+    return block;
+}
+
+char *memory_string(struct span text)
+{
+    char *copy = memory_zeroed(text.size + 1, 1);
+    if (copy && text.size)
+        memcpy(copy, text.data, text.size);
+    return copy;
+}
+
+/* Grows a mapping by moving its pages, so the old and the new size are never both resident. */
+static void *remap(struct header *block, size_t size)
+{
+    size_t before = block[-1].footprint;
+    size_t after = footprint_of(size);
+    if (!memory_charge(after - before))
+        return NULL;
+    char *start = mremap((char *)block - MAPPED_OFFSET, before, after, MREMAP_MAYMOVE);
+    if (start == MAP_FAILED) {
+        fail_system("cannot allocate %zu bytes; lower --memory", size);
+        memory_refund(after - before);
+        return NULL;
+    }
+    if (after >= HUGE_PAGE)
+        madvise(start, after, MADV_HUGEPAGE);
+    block = (void *)(start + MAPPED_OFFSET);
+    block[-1] = (struct header){after, size};
+    return block;
+}
+
+void *memory_resize(void *block, size_t size)
+{
+    size_t old_size = block ? ((struct header *)block)[-1].size : 0;
+    if (block && is_mapped(old_size) && size >= old_size && size <= SIZE_MAX / 2)
+        return remap(block, size);
+    void *moved = memory_alloc(size);
+    if (moved && block) {
+        memcpy(moved, block, size_min(size, old_size));
+        memory_free(block);
+    }
+    return moved;
+}
+
+void memory_free(void *block)
+{
+    if (!block)
+        return;
+    struct header *header = (struct header *)block - 1;
+    size_t footprint = header->footprint;
+    if (is_mapped(header->size))
+        munmap((char *)block - MAPPED_OFFSET, footprint);
+    else
+        free(header);
+    memory_refund(footprint);
+}

@@ -1,0 +1,36 @@
+/* The one door for allocation, and the budget that makes --memory a hard limit.
+ *
+ * Operators size themselves to their share so that the budget is not reached; an allocation that
+ * would pass it fails with a message naming --memory. Blocks are 16-byte aligned, large ones
+ * 64-byte aligned, and all are followed by READ_SLACK bytes. */
+#pragma once
+
+#include "engine/base/common.h"
+
+/* Resident memory that no allocation accounts for: code, libraries, stacks and malloc's slack. */
+#define MEMORY_OVERHEAD (6 * MIB)
+
+/* `limit` is for this whole process. Until it is set there is none. `record_limit` is the most
+ * that one record or result cell may take. */
+void memory_set_limit(size_t limit, size_t record_limit);
+size_t memory_limit(void);
+size_t memory_record_limit(void);
+
+/* Bytes that can still be allocated. */
+size_t memory_available(void);
+
+/* Bytes allocated now; zero once everything is freed. */
+size_t memory_used(void);
+
+/* These fail() and return NULL when the budget or the system refuses. */
+void *memory_alloc(size_t size);
+void *memory_zeroed(size_t count, size_t size);
+char *memory_string(struct span text);
+
+/* Like realloc(); on failure the block is left as it was. */
+void *memory_resize(void *block, size_t size);
+void memory_free(void *block);
+
+/* Accounts for memory that a library or a child process allocates by itself. */
+bool memory_charge(size_t size);
+void memory_refund(size_t size);

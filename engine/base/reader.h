@@ -1,0 +1,71 @@
+/* Reads back what buffer.h wrote, without trusting it. Reading past the end gives zeros and sets
+ * `damaged`, which the owner of the bytes checks once and reports with the file's name. */
+#pragma once
+
+#include "engine/base/common.h"
+
+struct reader {
+    const char *at;
+    const char *end;
+    bool damaged;
+};
+
+static inline struct reader reader_of(struct span bytes)
+{
+    return (struct reader){bytes.data, bytes.data ? bytes.data + bytes.size : NULL, false};
+}
+
+static inline size_t reader_left(const struct reader *reader)
+{
+    return (size_t)(reader->end - reader->at);
+}
+
+/* Also for decoders that meet a value which no encoder writes. */
+static inline void reader_damage(struct reader *reader)
+{
+    reader->damaged = true;
+    reader->at = reader->end;
+}
+
+static inline uint8_t reader_byte(struct reader *reader)
+{
+    if (LIKELY(reader->at < reader->end))
+        return (uint8_t)*reader->at++;
+    reader->damaged = true;
+    return 0;
+}
+
+static inline uint64_t reader_varint(struct reader *reader)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint8_t byte = reader_byte(reader);
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return number;
+    }
+    reader_damage(reader);
+    return 0;
+}
+
+static inline int64_t unzigzag(uint64_t number)
+{
+    return (int64_t)((number >> 1) ^ -(number & 1));
+}
+
+/* The next `size` bytes, or none. */
+static inline struct span reader_bytes(struct reader *reader, uint64_t size)
+{
+    if (UNLIKELY(size > reader_left(reader))) {
+        reader_damage(reader);
+        return (struct span){reader->at, 0};
+    }
+    struct span bytes = {reader->at, size};
+    reader->at += size;
+    return bytes;
+}
+
+static inline struct span reader_sized(struct reader *reader)
+{
+    return reader_bytes(reader, reader_varint(reader));
+}

@@ -1,0 +1,47 @@
+/* Rows travel in batches, a column at a time. */
+#pragma once
+
+#include "engine/value/value.h"
+
+/* The most rows in a batch. Higher spreads the cost of each call; lower keeps vectors in cache. */
+#define BATCH_ROWS 1024
+
+/* The distinct cells of a stretch of one column, as Parquet stores them. */
+struct dictionary {
+    uint64_t id; /* never reused within a thread for other cells, and never zero */
+    size_t count;
+    const struct value *cells;
+};
+
+struct vector {
+    struct value *cells;
+    unsigned kinds; /* has the KIND_BIT of every cell, and perhaps more */
+    bool is_ascii;  /* known to hold no text outside ASCII */
+
+    /* Where `dictionary` is set, row i is dictionary->cells[codes[i]] and `cells` is not filled. */
+    const struct dictionary *dictionary;
+    const uint32_t *codes;
+};
+
+/* Fills `cells` from the dictionary, if there is one, and forgets it. */
+static inline void vector_flatten(struct vector *vector, size_t count)
+{
+    if (!vector->dictionary)
+        return;
+    for (size_t i = 0; i < count; i++)
+        vector->cells[i] = vector->dictionary->cells[vector->codes[i]];
+    vector->dictionary = NULL;
+}
+
+/* Flat vectors side by side. */
+struct rows {
+    size_t count;
+    size_t width;
+    const struct vector *columns;
+};
+
+/* Column names, or any other list of strings. */
+struct names {
+    size_t count;
+    const char *const *items;
+};

@@ -1,0 +1,54 @@
+/* Dates and times: reading, calendar arithmetic and printing. Neither TZ nor the locale matters. */
+#pragma once
+
+#include "engine/value/value.h"
+
+/* What a KIND_TIME value stands for, and so how it prints. */
+enum time_unit {
+    TIME_SECOND,  /* 2026-01-05 13:07:09, with a fraction where it has one */
+    TIME_MINUTE,  /* 2026-01-05 13:07 */
+    TIME_HOUR,    /* 2026-01-05 13:00 */
+    TIME_DAY,     /* 2026-01-05: a date alone */
+    TIME_WEEK,    /* 2026-W02 */
+    TIME_MONTH,   /* 2026-01 */
+    TIME_QUARTER, /* 2026-Q1 */
+    TIME_YEAR,    /* 2026 */
+};
+
+static inline struct value value_time(int64_t seconds, uint32_t nanoseconds, enum time_unit unit)
+{
+    return (struct value){.units = seconds, .shape = value_shape(KIND_TIME, nanoseconds, unit, 0)};
+}
+
+/* --tz and --date-format. Threads may share one. */
+struct calendar;
+
+/* Either may be NULL. An unknown zone fails with STATUS_USAGE. */
+struct calendar *calendar_new(const char *zone, const char *date_format);
+void calendar_free(struct calendar *calendar);
+
+/* Any value as a time on the calendar's wall clock. A marker becomes missing, and what is not a
+ * date becomes an error. */
+struct value time_from_value(struct value value, const struct calendar *calendar,
+                             struct arena *arena);
+
+/* time_from_value() on `count` cells. Returns the KIND_BITs of the results. */
+unsigned time_from_values(const struct value *cells, size_t count, struct value *results,
+                          const struct calendar *calendar, struct arena *arena);
+
+/* Reads only an ISO 8601 date or time; false if `text` is anything else. One with an offset comes
+ * back in UTC, flagged VALUE_INSTANT. */
+bool time_from_iso(struct span text, struct value *time);
+
+/* Reads text by a strptime() format. */
+struct value time_from_format(struct value text, const char *format,
+                              const struct calendar *calendar, struct arena *arena);
+
+/* The start of the period that holds `time`, printing as that period. */
+struct value time_truncate(struct value time, enum time_unit unit);
+int time_compare(struct value left, struct value right);
+
+void time_format(struct value time, struct buffer *out);
+
+/* Appends `time` by a strftime() format. */
+void time_format_as(struct value time, const char *format, struct buffer *out);

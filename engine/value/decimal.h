@@ -1,0 +1,68 @@
+/* Exact decimal arithmetic on KIND_NUMBER and KIND_BIG values: in 64 or 128 bits where that is
+ * enough, else through GMP. A result is KIND_BIG only if its units do not fit in 64 bits, and
+ * KIND_ERROR if it passes the limits. VALUE_FLOAT spreads from operands to results. */
+#pragma once
+
+#include <stdio.h>
+
+#include <gmp.h>
+
+#include "engine/value/value.h"
+
+enum {
+    DECIMAL_MAX_DIGITS = 1000, /* of a number as read, and of its exponent's magnitude */
+    DECIMAL_SIGNIFICANT = 15,  /* digits kept where a result cannot be exact */
+    DECIMAL_POWERS = 19,
+    DECIMAL_TEXT_MAX = 64, /* room for decimal_print() */
+};
+
+/* 10^0 to 10^18. */
+extern const int64_t decimal_powers[DECIMAL_POWERS];
+
+/* Routes GMP's allocations through the budget. Call it once, first. */
+void decimal_start(void);
+
+struct value decimal_from_int128(int128 units, unsigned scale, struct arena *arena);
+struct value decimal_from_mpz(const mpz_t units, unsigned scale, struct arena *arena);
+
+/* The units, whatever the scale. The first is false where they need more than 128 bits. */
+bool decimal_to_int128(struct value number, int128 *units);
+void decimal_to_mpz(struct value number, mpz_t units);
+double decimal_to_double(struct value number);
+
+int decimal_sign(struct value number);
+int decimal_compare(struct value left, struct value right);
+
+/* Exact; they keep their decimals. */
+struct value decimal_add(struct value left, struct value right, struct arena *arena);
+struct value decimal_subtract(struct value left, struct value right, struct arena *arena);
+struct value decimal_multiply(struct value left, struct value right, struct arena *arena);
+struct value decimal_negate(struct value number, struct arena *arena);
+
+/* Has the sign of `left`; missing if `right` is zero. */
+struct value decimal_remainder(struct value left, struct value right, struct arena *arena);
+
+/* Without trailing zeros. */
+struct value decimal_trim(struct value number, struct arena *arena);
+
+enum rounding {
+    ROUND_HALF_AWAY,
+    ROUND_FLOOR,
+    ROUND_CEILING,
+};
+
+/* Has exactly max(places, 0) decimals. */
+struct value decimal_round(struct value number, int places, enum rounding rounding,
+                           struct arena *arena);
+
+/* The rest round half-even to DECIMAL_SIGNIFICANT digits, never cut integer digits, and drop
+ * trailing zeros. They give missing for a zero divisor or the root of a negative number. */
+struct value decimal_significant(struct value number, struct arena *arena);
+struct value decimal_divide(struct value left, struct value right, struct arena *arena);
+struct value decimal_root_of_ratio(struct value left, struct value right, struct arena *arena);
+
+/* Prints a KIND_NUMBER whose scale is at most 40 and returns the end. */
+char *decimal_print(struct value number, char *to);
+
+/* Appends any number. */
+void decimal_format(struct value number, struct buffer *out);

@@ -1,0 +1,34 @@
+/* Sort keys: bytes whose memcmp() order is the order of the values they stand for.
+ *
+ * No key is a prefix of another, so keys can be concatenated, and what follows a key in memory
+ * never decides the order of two different ones. They are stored in .gxp files and hashed to choose
+ * a partition: the bytes must never change. */
+#pragma once
+
+#include "engine/value/value.h"
+
+enum key_style {
+    KEY_NATURAL = 0,    /* plain numbers by value, then text by bytes, then missing */
+    KEY_BYTES = 1,      /* missing, then everything by bytes */
+    KEY_DESCENDING = 2, /* the reverse of natural, but missing stays last */
+    KEY_BY_VALUE = 4,   /* numbers lose their trailing zeros first */
+    KEY_NORMALIZE = 8,  /* text is put in NFC first */
+};
+
+enum {
+    KEY_POSITION_SIZE = 12,
+};
+
+/* Appends the key of the value's text. KIND_ALL sorts after everything. `style` is a sum of enum
+ * key_style; `scratch` takes temporary text. */
+void key_encode(struct value value, unsigned style, struct buffer *out, struct arena *scratch);
+
+/* Reads one key back as text, missing or KIND_ALL. The text may borrow the reader's bytes. */
+struct value key_decode(struct reader *in, unsigned style, struct arena *arena);
+
+/* Passes over one key. */
+void key_skip(struct reader *in, unsigned style);
+
+/* Positions as keys of KEY_POSITION_SIZE bytes. */
+void key_store_position(char *to, struct position position);
+struct position key_load_position(const char *from);

@@ -1,0 +1,31 @@
+/* All the inputs of a job, read as if concatenated. Only a few are open at a time.
+ *
+ * Call order: open, plan the query from the header, bind, then a cursor for each thread. */
+#pragma once
+
+#include "formats/source.h"
+
+/* Opens inputs up to the first that has a header. Borrows its arguments; no path means standard
+ * input. NULL on failure, as when all input is empty. */
+struct inputs *inputs_open(struct names paths, const struct source_request *request);
+void inputs_free(struct inputs *inputs);
+
+/* That first source, and its header, until the first cursor is made. */
+struct source *inputs_first(const struct inputs *inputs);
+
+enum reading_order {
+    READ_ANY_ORDER, /* threads spread over several inputs where that is faster */
+    READ_IN_ORDER,  /* pieces are numbered across the inputs, for outlet.h */
+};
+
+/* Each input's own header is matched with the demanded columns when it is opened. */
+bool inputs_bind(struct inputs *inputs, const struct demand *demand, enum reading_order order);
+
+/* How many threads the inputs can keep busy: one for a small file. */
+size_t inputs_useful_threads(const struct inputs *inputs, size_t allowed);
+
+/* Memory that reading takes on `threads` threads, decompressors included. */
+size_t inputs_footprint(const struct inputs *inputs, size_t threads);
+
+/* From any thread; free it before the inputs. */
+struct cursor *inputs_cursor(struct inputs *inputs);

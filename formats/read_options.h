@@ -1,0 +1,37 @@
+/* How the user wants the inputs read. Zeros are the defaults. */
+#pragma once
+
+#include "engine/batch.h"
+
+enum quoting {
+    QUOTING_DEFAULT,
+    QUOTING_GIVEN, /* by `quote` */
+    QUOTING_NONE,
+};
+
+struct read_options {
+    char delimiter;
+    enum quoting quoting;
+    char quote;
+    bool no_header;
+    struct names names;
+    uint64_t skip;
+    uint64_t skip_last;
+    bool has_skip;
+    bool has_skip_last;
+    const char *comment;
+    bool raw;
+    struct names nulls;
+    char decimal;
+    const char *encoding;
+    const char *record;
+    bool big_endian;
+    bool allow_missing_columns;
+    const char *temp_directory;
+
+    /* Only the rows of a plain file that start in these bytes, both ends from source.h's cut(). */
+    bool has_range;
+    uint64_t range_start;
+    uint64_t range_end;
+    uint64_t range_line; /* lines before range_start */
+};

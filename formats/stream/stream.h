@@ -1,0 +1,48 @@
+/* The bytes of one input, decompressed and in UTF-8, from a file or a pipe.
+ *
+ * Call order: open, any peeks and skips from one thread, then claims from any number of threads. */
+#pragma once
+
+#include "formats/read_options.h"
+
+/* "-" is standard input. Magic bytes choose the decompressor. NULL on failure. */
+struct stream *stream_open(const char *path, const struct read_options *options);
+void stream_free(struct stream *stream);
+
+/* For messages and filename(); lives as long as `path`. */
+const char *stream_name(const struct stream *stream);
+
+/* Such as "gzip, UTF-16", or "" for plain bytes. */
+const char *stream_coding(const struct stream *stream);
+
+/* The next `size` bytes, or all that are left, without consuming them. They live until the next
+ * call, and are followed by READ_SLACK. */
+bool stream_peek(struct stream *stream, size_t size, struct span *bytes);
+bool stream_skip(struct stream *stream, uint64_t size);
+
+/* Whether the bytes are simply those of a regular file, so claims do not wait for each other. */
+bool stream_is_plain_file(const struct stream *stream);
+
+/* A plain file ends at this offset from now on. */
+void stream_stop_at(struct stream *stream, uint64_t offset);
+
+/* For a format that must seek: a descriptor, owned by the stream, that holds all its bytes from
+ * offset zero. Anything but a plain file is first copied to a temporary file. -1 on failure. */
+int stream_spool(struct stream *stream, uint64_t *size);
+
+struct chunk {
+    uint64_t index;  /* 0, 1, 2, ... in the order of the bytes */
+    uint64_t offset; /* skipped bytes count */
+    size_t size;     /* all that was asked for, except in the last chunk, which may be empty */
+    bool is_last;
+};
+
+enum claim {
+    CLAIM_TAKEN,
+    CLAIM_END,    /* the last chunk was taken before */
+    CLAIM_FAILED, /* `index` and `offset` are set, and the failure is recorded at that offset */
+};
+
+/* Reads the next `size` bytes straight into `to`. One thread at a time decompresses, while the
+ * others parse what they claimed. A file that shrinks while it is read is a failure. */
+enum claim stream_claim(struct stream *stream, char *to, size_t size, struct chunk *chunk);
