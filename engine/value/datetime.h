@@ -15,6 +15,16 @@ enum time_unit {
     TIME_YEAR,    /* 2026 */
 };
 
+/* Times lie in the years 0 to 9999, give or take the day that an offset can move them. */
+#define TIME_DAY_SECONDS ((int64_t)86400)
+#define TIME_EARLIEST ((int64_t)-62167219200)
+#define TIME_LATEST ((int64_t)253402300799)
+#define TIME_NANOSECONDS 1000000000
+
+enum {
+    TIME_TEXT_MAX = 48, /* room for time_print() */
+};
+
 static inline struct value value_time(int64_t seconds, uint32_t nanoseconds, enum time_unit unit)
 {
     return (struct value){.units = seconds, .shape = value_shape(KIND_TIME, nanoseconds, unit, 0)};
@@ -44,10 +54,17 @@ bool time_from_iso(struct span text, struct value *time);
 struct value time_from_format(struct value text, const char *format,
                               const struct calendar *calendar, struct arena *arena);
 
+/* Seconds since 1970 in UTC, as a number, on the calendar's wall clock. Other kinds of value come
+ * back as they are. */
+struct value time_from_unix(struct value seconds, const struct calendar *calendar,
+                            struct arena *arena);
+
 /* The start of the period that holds `time`, printing as that period. */
 struct value time_truncate(struct value time, enum time_unit unit);
 int time_compare(struct value left, struct value right);
 
+/* Prints a time and returns the end. */
+char *time_print(struct value time, char *to);
 void time_format(struct value time, struct buffer *out);
 
 /* Appends `time` by a strftime() format. */

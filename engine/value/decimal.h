@@ -11,8 +11,11 @@
 
 enum {
     DECIMAL_MAX_DIGITS = 1000, /* of a number as read, and of its exponent's magnitude */
-    DECIMAL_SIGNIFICANT = 15,  /* digits kept where a result cannot be exact */
+    DECIMAL_MAX_COMPUTED =
+        20000, /* digits and decimals of a result; corr() of the longest numbers fits */
+    DECIMAL_SIGNIFICANT = 15, /* digits kept where a result cannot be exact */
     DECIMAL_POWERS = 19,
+    DECIMAL_PRINT_SCALE = 40,
     DECIMAL_TEXT_MAX = 64, /* room for decimal_print() */
 };
 
@@ -51,7 +54,7 @@ enum rounding {
     ROUND_CEILING,
 };
 
-/* Has exactly max(places, 0) decimals. */
+/* Has exactly max(places, 0) decimals, and so is no longer VALUE_FLOAT. */
 struct value decimal_round(struct value number, int places, enum rounding rounding,
                            struct arena *arena);
 
@@ -61,7 +64,7 @@ struct value decimal_significant(struct value number, struct arena *arena);
 struct value decimal_divide(struct value left, struct value right, struct arena *arena);
 struct value decimal_root_of_ratio(struct value left, struct value right, struct arena *arena);
 
-/* Prints a KIND_NUMBER whose scale is at most 40 and returns the end. */
+/* Prints a KIND_NUMBER whose scale is at most DECIMAL_PRINT_SCALE and returns the end. */
 char *decimal_print(struct value number, char *to);
 
 /* Appends any number. */

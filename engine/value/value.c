@@ -1,0 +1,277 @@
+/* Copying, printing and storing values of any kind.
+ *
+ * An encoded value is a byte with its kind in the low half and its flags in the high half, then:
+ *
+ *     text, list   a varint length and the bytes
+ *     number       varints: the scale, the units in zigzag
+ *     big          varints: the scale, the signed count of limbs in zigzag; the limbs, low first
+ *     boolean      one byte
+ *     time         varints: the unit, the seconds in zigzag, the nanoseconds
+ *     error        the problem, remedy, cell and column, each like a text; absent ones are empty */
+#include "engine/value/value.h"
+
+#include "engine/base/error.h"
+#include "engine/value/datetime.h"
+#include "engine/value/wide.h"
+
+enum {
+    FLAGS_SHIFT = 4,
+    KIND_MASK = (1 << FLAGS_SHIFT) - 1,
+    ERROR_CELL_BYTES = 128, /* more than a message shows */
+};
+
+static struct span span_or_empty(const char *string)
+{
+    return span_of(string ? string : "");
+}
+
+/* An error that owns all its parts. */
+static struct value error_of_parts(struct span problem, struct span remedy, struct span cell,
+                                   struct span column, struct arena *arena)
+{
+    struct value_error parts = {
+        .problem = arena_string(arena, problem),
+        .remedy = remedy.size ? arena_string(arena, remedy) : NULL,
+        .cell = {arena_string(arena, cell), cell.size},
+        .column = column.size ? arena_string(arena, column) : NULL,
+    };
+    struct value_error *error = arena_alloc(arena, sizeof *error);
+    if (!error || !parts.problem || !parts.cell.data)
+        return value_missing();
+    *error = parts;
+    return (struct value){.error = error, .shape = value_shape(KIND_ERROR, 0, 0, 0)};
+}
+
+struct value value_error(struct value cause, const char *problem, const char *remedy,
+                         struct arena *arena)
+{
+    if (cause.kind == KIND_ERROR)
+        return cause;
+    struct value text = value_to_text(cause, arena);
+    struct value_error *error = arena_alloc(arena, sizeof *error);
+    if (!error)
+        return value_missing();
+    struct span cell = text.kind == KIND_TEXT ? value_span(text) : span_of("");
+    cell.size = size_min(cell.size, ERROR_CELL_BYTES);
+    *error = (struct value_error){problem, remedy, cell, NULL};
+    return (struct value){.error = error, .shape = value_shape(KIND_ERROR, 0, 0, 0)};
+}
+
+void value_error_describe(const struct value_error *error, struct buffer *out)
+{
+    if (error->cell.size)
+        buffer_printf(out, "'%s'", excerpt(error->cell).text);
+    else
+        buffer_printf(out, "an expression");
+    if (error->column)
+        buffer_printf(out, " in column %s", excerpt(span_of(error->column)).text);
+    buffer_printf(out, " %s", error->problem);
+    if (error->remedy)
+        buffer_printf(out, "; %s", error->remedy);
+}
+
+struct value value_copy(struct value value, struct arena *arena)
+{
+    if (value.kind == KIND_ERROR) {
+        const struct value_error *error = value.error;
+        return error_of_parts(span_of(error->problem), span_or_empty(error->remedy), error->cell,
+                              span_or_empty(error->column), arena);
+    }
+    if (value.kind != KIND_TEXT && value.kind != KIND_LIST && value.kind != KIND_BIG)
+        return value;
+    size_t size = value.kind == KIND_BIG ? big_size(big_limb_count(value.big)) : value.length;
+    char *copy = arena_alloc(arena, size);
+    if (!copy)
+        return value_missing();
+    value.text = memcpy(copy, value.text, size);
+    return value;
+}
+
+static void format_scalar(struct value value, struct buffer *out)
+{
+    if (value.kind == KIND_TEXT)
+        buffer_append(out, value.text, value.length);
+    else if (value_is_number(value))
+        decimal_format(value, out);
+    else if (value.kind == KIND_BOOL)
+        buffer_string(out, value.units ? "true" : "false");
+    else if (value.kind == KIND_TIME)
+        time_format(value, out);
+    else if (value.kind == KIND_ALL)
+        buffer_string(out, "(all)");
+}
+
+static void format_list(struct value list, struct buffer *out)
+{
+    struct arena arena = {0};
+    struct reader in = reader_of(value_span(list));
+    struct value separator = value_decode(&in, &arena);
+    for (bool is_first = true; reader_left(&in); is_first = false) {
+        if (!is_first)
+            format_scalar(separator, out);
+        format_scalar(value_decode(&in, &arena), out);
+    }
+    arena_release(&arena);
+}
+
+void value_format(struct value value, struct buffer *out)
+{
+    if (value.kind == KIND_LIST)
+        format_list(value, out);
+    else
+        format_scalar(value, out);
+}
+
+struct value value_to_text(struct value value, struct arena *arena)
+{
+    if (value.kind == KIND_TEXT || value.kind == KIND_MISSING || value.kind == KIND_ERROR)
+        return value;
+    char room[DECIMAL_TEXT_MAX + TIME_TEXT_MAX];
+    const char *end = NULL;
+    if (value.kind == KIND_NUMBER && value.scale <= DECIMAL_PRINT_SCALE)
+        end = decimal_print(value, room);
+    else if (value.kind == KIND_TIME)
+        end = time_print(value, room);
+    else if (value.kind == KIND_BOOL)
+        end = stpcpy(room, value.units ? "true" : "false");
+    if (end)
+        return value_copy(value_text(room, (size_t)(end - room)), arena);
+    struct buffer text = {0};
+    value_format(value, &text);
+    struct value result = value_copy(value_text(text.data, text.size), arena);
+    result.text = result.kind ? result.text : NULL;
+    buffer_release(&text);
+    return result;
+}
+
+static void encode_tag(struct value value, struct buffer *out)
+{
+    buffer_byte(out, value.kind | value.flags << FLAGS_SHIFT);
+}
+
+static void encode_number(struct value number, struct buffer *out)
+{
+    /* Equal floats are stored alike, however they were padded. */
+    struct arena arena = {0};
+    if (number.flags & VALUE_FLOAT)
+        number = decimal_trim(number, &arena);
+    encode_tag(number, out);
+    buffer_varint(out, number.scale);
+    if (number.kind == KIND_BIG) {
+        buffer_varint(out, zigzag(number.big->signed_count));
+        buffer_append(out, number.big->limbs, big_limb_count(number.big) * sizeof(mp_limb_t));
+    } else {
+        buffer_varint(out, zigzag(number.units));
+    }
+    if (arena.blocks)
+        arena_release(&arena);
+}
+
+void value_encode(struct value value, struct buffer *out)
+{
+    if (value_is_number(value)) {
+        encode_number(value, out);
+        return;
+    }
+    encode_tag(value, out);
+    if (value.kind == KIND_TEXT || value.kind == KIND_LIST) {
+        buffer_sized(out, value_span(value));
+    } else if (value.kind == KIND_BOOL) {
+        buffer_byte(out, value.units != 0);
+    } else if (value.kind == KIND_TIME) {
+        buffer_varint(out, value.scale);
+        buffer_varint(out, zigzag(value.units));
+        buffer_varint(out, value.length);
+    } else if (value.kind == KIND_ERROR) {
+        buffer_sized(out, span_of(value.error->problem));
+        buffer_sized(out, span_or_empty(value.error->remedy));
+        buffer_sized(out, value.error->cell);
+        buffer_sized(out, span_or_empty(value.error->column));
+    }
+}
+
+static uint64_t read_at_most(struct reader *in, uint64_t most)
+{
+    uint64_t number = reader_varint(in);
+    if (number <= most)
+        return number;
+    reader_damage(in);
+    return 0;
+}
+
+static struct value decode_big(struct reader *in, struct arena *arena)
+{
+    unsigned scale = (unsigned)read_at_most(in, DECIMAL_MAX_COMPUTED);
+    int64_t signed_count = unzigzag(read_at_most(in, DECIMAL_MAX_COMPUTED / 8));
+    size_t count = magnitude_of(signed_count);
+    struct span limbs = reader_bytes(in, count * sizeof(mp_limb_t));
+    uint64_t top = limbs.size ? load64(limbs.data + limbs.size - sizeof top) : 0;
+    if (!top || (count == 1 && top <= (uint64_t)INT64_MAX + (signed_count < 0))) {
+        reader_damage(in);
+        return value_missing();
+    }
+    struct big *big = arena_alloc(arena, big_size(count));
+    if (!big)
+        return value_missing();
+    big->signed_count = signed_count;
+    memcpy(big->limbs, limbs.data, limbs.size);
+    return (struct value){.big = big, .shape = value_shape(KIND_BIG, 0, scale, 0)};
+}
+
+static struct value decode_time(struct reader *in)
+{
+    enum time_unit unit = (enum time_unit)read_at_most(in, TIME_YEAR);
+    int64_t seconds = unzigzag(reader_varint(in));
+    return value_time(seconds, (uint32_t)read_at_most(in, TIME_NANOSECONDS - 1), unit);
+}
+
+static struct value decode_error(struct reader *in, struct arena *arena)
+{
+    struct span problem = reader_sized(in);
+    struct span remedy = reader_sized(in);
+    struct span cell = reader_sized(in);
+    return error_of_parts(problem, remedy, cell, reader_sized(in), arena);
+}
+
+static struct value decode_body(unsigned kind, struct reader *in, struct arena *arena)
+{
+    switch (kind) {
+    case KIND_TEXT:
+    case KIND_LIST: {
+        struct span bytes = reader_bytes(in, read_at_most(in, UINT32_MAX));
+        if (kind == KIND_TEXT && !bytes.size)
+            break;
+        return (struct value){.text = bytes.data,
+                              .shape = value_shape(kind, (uint32_t)bytes.size, 0, 0)};
+    }
+    case KIND_NUMBER: {
+        unsigned scale = (unsigned)read_at_most(in, DECIMAL_MAX_COMPUTED);
+        return value_number(unzigzag(reader_varint(in)), scale);
+    }
+    case KIND_BIG:
+        return decode_big(in, arena);
+    case KIND_BOOL:
+        return value_bool(read_at_most(in, 1));
+    case KIND_TIME:
+        return decode_time(in);
+    case KIND_ERROR:
+        return decode_error(in, arena);
+    case KIND_MISSING:
+    case KIND_ALL:
+        return (struct value){.shape = value_shape(kind, 0, 0, 0)};
+    default:
+        break;
+    }
+    reader_damage(in);
+    return value_missing();
+}
+
+struct value value_decode(struct reader *in, struct arena *arena)
+{
+    unsigned tag = reader_byte(in);
+    struct value value = decode_body(tag & KIND_MASK, in, arena);
+    if (in->damaged || value.kind == KIND_MISSING)
+        return value_missing();
+    value.shape |= value_shape(KIND_MISSING, 0, 0, tag >> FLAGS_SHIFT);
+    return value;
+}
