@@ -1,0 +1,61 @@
+/* sum(x) and avg(x), which share one exact total. */
+#include "engine/aggregate/catalog.h"
+#include "engine/aggregate/total.h"
+
+static void update_total(const struct update *update)
+{
+    char *const *records = update->records;
+    size_t offset = update->state->offset;
+    const struct value *cells = update->inputs[0]->cells;
+    for (size_t row = 0, count = update->count; row < count; row++)
+        total_add((void *)(records[row] + offset), cells[row], update->arena);
+}
+
+static void encode(const struct state *state, const void *data, struct buffer *out)
+{
+    (void)state;
+    total_encode(data, out);
+}
+
+static void absorb(const struct state *state, void *data, struct reader *in,
+                   const struct absorption *absorption)
+{
+    (void)state;
+    total_absorb(data, in, absorption->arena);
+}
+
+static struct value finish_sum(const struct finishing *finishing)
+{
+    return total_sum(finishing->data, finishing->arena);
+}
+
+static struct value finish_average(const struct finishing *finishing)
+{
+    return total_average(finishing->data, finishing->arena);
+}
+
+static const struct state_type state_total = {
+    .name = "total",
+    .size = sizeof(struct total),
+    .update = update_total,
+    .encode = encode,
+    .absorb = absorb,
+};
+
+const struct aggregate aggregate_sum = {
+    .name = "sum",
+    .usage = "sum(x)",
+    .state = &state_total,
+    .arguments = {ARGUMENT_NUMBER},
+    .distinct = &aggregate_sum_distinct,
+    .finish = finish_sum,
+};
+
+const struct aggregate aggregate_avg = {
+    .name = "avg",
+    .usage = "avg(x)",
+    .state = &state_total,
+    .arguments = {ARGUMENT_NUMBER},
+    .distinct = &aggregate_avg_distinct,
+    .finish = finish_average,
+};

@@ -1,0 +1,329 @@
+/* An encoded total is a head byte, then the optional parts, then the units:
+ *
+ *     bits 0-2  bytes of the zigzagged units, less one
+ *     bits 3-6  the scale, or HEAD_EXTENDED: a varint follows with the scale and EXTRA_* flags
+ *     bit 7     a varint count follows; otherwise the count is one
+ *
+ * With EXTRA_WIDE the units are instead a varint of twice their bytes plus their sign, and then
+ * their magnitude, low byte first. */
+#include "engine/aggregate/total.h"
+
+enum {
+    HEAD_SIZE_MASK = 7,
+    HEAD_SCALE_SHIFT = 3,
+    HEAD_EXTENDED = 15,
+    HEAD_COUNTED = 0x80,
+    EXTRA_WIDE = 1,
+    EXTRA_FLOAT = 2,
+    EXTRA_SCALE_SHIFT = 2,
+    LARGEST_WIDE_BYTES = 1 << 16,
+};
+
+/* The sum is (recent + carried) / 10^scale. */
+struct wide_total {
+    int128 recent;
+    mp_limb_t *carried;
+    int carried_size; /* in limbs, negated for a negative number, as GMP has it */
+    unsigned capacity;
+    unsigned scale;
+} __attribute__((packed, aligned(8)));
+
+static bool widen(struct total *total, struct arena *arena)
+{
+    if (total->tally & TOTAL_WIDE)
+        return true;
+    struct wide_total *wide = arena_alloc(arena, sizeof *wide);
+    if (!wide)
+        return false;
+    *wide = (struct wide_total){.recent = total->units, .scale = total->tally & TOTAL_SCALE};
+    total->wide = wide;
+    total->tally |= TOTAL_WIDE;
+    return true;
+}
+
+static void set_int128(mpz_t out, int128 units)
+{
+    uint128 magnitude = units < 0 ? -(uint128)units : (uint128)units;
+    mpz_import(out, 1, -1, sizeof magnitude, 0, 0, &magnitude);
+    if (units < 0)
+        mpz_neg(out, out);
+}
+
+static void wide_units(const struct wide_total *wide, mpz_t out)
+{
+    mpz_t carried;
+    set_int128(out, wide->recent);
+    if (wide->carried_size)
+        mpz_add(out, out, mpz_roinit_n(carried, wide->carried, wide->carried_size));
+}
+
+static void shift_left(mpz_t units, unsigned places)
+{
+    mpz_t power;
+    mpz_init(power);
+    mpz_ui_pow_ui(power, 10, places);
+    mpz_mul(units, units, power);
+    mpz_clear(power);
+}
+
+static void carry(struct wide_total *wide, const mpz_t sum, struct arena *arena)
+{
+    size_t limbs = mpz_size(sum);
+    if (limbs > wide->capacity) {
+        mp_limb_t *room = arena_alloc(arena, 2 * limbs * sizeof *room);
+        if (!room)
+            return;
+        wide->carried = room;
+        wide->capacity = (unsigned)(2 * limbs);
+    }
+    if (limbs)
+        memcpy(wide->carried, mpz_limbs_read(sum), limbs * sizeof(mp_limb_t));
+    wide->carried_size = mpz_sgn(sum) * (int)limbs;
+    wide->recent = 0;
+}
+
+/* Spoils `units`. */
+static void wide_add_mpz(struct wide_total *wide, mpz_t units, unsigned scale, struct arena *arena)
+{
+    mpz_t sum;
+    mpz_init(sum);
+    wide_units(wide, sum);
+    if (scale > wide->scale) {
+        shift_left(sum, scale - wide->scale);
+        wide->scale = scale;
+    } else if (scale < wide->scale) {
+        shift_left(units, wide->scale - scale);
+    }
+    mpz_add(sum, sum, units);
+    carry(wide, sum, arena);
+    mpz_clear(sum);
+}
+
+static bool scale_up(int128 *units, unsigned places)
+{
+    while (places && *units) {
+        unsigned step = places < DECIMAL_POWERS ? places : DECIMAL_POWERS - 1;
+        if (__builtin_mul_overflow(*units, decimal_powers[step], units))
+            return false;
+        places -= step;
+    }
+    return true;
+}
+
+/* Adds at the larger of the two scales, or changes nothing. */
+static bool add_in_128_bits(int128 *sum, unsigned *sum_scale, int128 units, unsigned scale)
+{
+    int128 result = *sum;
+    bool fits = scale > *sum_scale ? scale_up(&result, scale - *sum_scale)
+                                   : scale_up(&units, *sum_scale - scale);
+    if (!fits || __builtin_add_overflow(result, units, &result))
+        return false;
+    *sum = result;
+    *sum_scale = scale > *sum_scale ? scale : *sum_scale;
+    return true;
+}
+
+static bool add_while_narrow(struct total *total, int128 units, unsigned scale)
+{
+    int128 sum = total->units;
+    unsigned sum_scale = total->tally & TOTAL_SCALE;
+    if (scale > TOTAL_SCALE || !add_in_128_bits(&sum, &sum_scale, units, scale) ||
+        sum != (int64_t)sum)
+        return false;
+    total->units = (int64_t)sum;
+    total->tally = (total->tally & ~(uint64_t)TOTAL_SCALE) | sum_scale;
+    return true;
+}
+
+static bool add_while_wide(struct wide_total *wide, int128 units, unsigned scale)
+{
+    int128 sum = wide->recent;
+    unsigned sum_scale = wide->scale;
+    if ((wide->carried_size && scale > sum_scale) ||
+        !add_in_128_bits(&sum, &sum_scale, units, scale))
+        return false;
+    wide->recent = sum;
+    wide->scale = sum_scale;
+    return true;
+}
+
+static NEVER_INLINE void add_units(struct total *total, int128 units, unsigned scale,
+                                   struct arena *arena)
+{
+    if (!(total->tally & TOTAL_WIDE) && add_while_narrow(total, units, scale))
+        return;
+    if (!widen(total, arena) || add_while_wide(total->wide, units, scale))
+        return;
+    mpz_t big;
+    mpz_init(big);
+    set_int128(big, units);
+    wide_add_mpz(total->wide, big, scale, arena);
+    mpz_clear(big);
+}
+
+void total_add_int128(struct total *total, int128 units, unsigned scale, struct arena *arena)
+{
+    total->tally += TOTAL_ONE;
+    add_units(total, units, scale, arena);
+}
+
+/* The everyday case of 17-digit floats: 64 bits times 10^18 cannot overflow 128. */
+static bool add_cell_while_wide(struct wide_total *wide, struct value number)
+{
+    unsigned gap = wide->scale - number.scale;
+    int128 sum;
+    if (gap >= DECIMAL_POWERS ||
+        __builtin_add_overflow(wide->recent, (int128)number.units * decimal_powers[gap], &sum))
+        return false;
+    wide->recent = sum;
+    return true;
+}
+
+static NEVER_INLINE void add_big(struct total *total, struct value number, struct arena *arena)
+{
+    int128 units;
+    if (decimal_to_int128(number, &units)) {
+        add_units(total, units, number.scale, arena);
+    } else if (widen(total, arena)) {
+        mpz_t big;
+        mpz_init(big);
+        decimal_to_mpz(number, big);
+        wide_add_mpz(total->wide, big, number.scale, arena);
+        mpz_clear(big);
+    }
+}
+
+void total_add_many(struct total *total, struct value number, uint64_t count, struct arena *arena)
+{
+    total->tally += count * TOTAL_ONE;
+    total->tally |= (uint64_t)(number.flags & VALUE_FLOAT) << 8;
+    if (number.kind != KIND_NUMBER)
+        add_big(total, number, arena);
+    else if (!(total->tally & TOTAL_WIDE) || !add_cell_while_wide(total->wide, number))
+        add_units(total, number.units, number.scale, arena);
+}
+
+static struct value wide_value(const struct wide_total *wide, struct arena *arena)
+{
+    if (!wide->carried_size)
+        return decimal_from_int128(wide->recent, wide->scale, arena);
+    mpz_t units;
+    mpz_init(units);
+    wide_units(wide, units);
+    struct value sum = decimal_from_mpz(units, wide->scale, arena);
+    mpz_clear(units);
+    return sum;
+}
+
+struct value total_value(const struct total *total, struct arena *arena)
+{
+    if (!total_count(total))
+        return value_missing();
+    struct value sum = total->tally & TOTAL_WIDE
+                           ? wide_value(total->wide, arena)
+                           : value_number(total->units, total->tally & TOTAL_SCALE);
+    if ((total->tally & TOTAL_FLOAT) && value_is_number(sum))
+        sum.flags |= VALUE_FLOAT;
+    return sum;
+}
+
+struct value total_sum(const struct total *total, struct arena *arena)
+{
+    struct value sum = total_value(total, arena);
+    return sum.flags & VALUE_FLOAT ? decimal_significant(sum, arena) : sum;
+}
+
+struct value total_average(const struct total *total, struct arena *arena)
+{
+    struct value sum = total_value(total, arena);
+    if (!value_is_number(sum))
+        return sum;
+    return decimal_divide(sum, value_number((int64_t)total_count(total), 0), arena);
+}
+
+static NEVER_INLINE void encode_wide(const struct wide_total *wide, struct buffer *out)
+{
+    mpz_t units;
+    mpz_init(units);
+    wide_units(wide, units);
+    size_t size = mpz_sgn(units) ? mpz_sizeinbase(units, 256) : 0;
+    buffer_varint(out, 2 * size + (mpz_sgn(units) < 0));
+    char *to = buffer_reserve(out, size);
+    if (to) {
+        mpz_export(to, NULL, -1, 1, 0, 0, units);
+        out->size += size;
+    }
+    mpz_clear(units);
+}
+
+void total_encode(const struct total *total, struct buffer *out)
+{
+    char *head = buffer_reserve(out, 1 + 2 * VARINT_MAX + sizeof total->units);
+    if (!head)
+        return;
+    char *to = head + 1;
+    bool is_wide = total->tally & TOTAL_WIDE;
+    unsigned form = total->tally % TOTAL_ONE;
+    if (UNLIKELY(form >= HEAD_EXTENDED)) {
+        unsigned scale = is_wide ? total->wide->scale : form & TOTAL_SCALE;
+        unsigned flags = (is_wide ? EXTRA_WIDE : 0) | (form & TOTAL_FLOAT ? EXTRA_FLOAT : 0);
+        to = varint_write(to, scale << EXTRA_SCALE_SHIFT | flags);
+        form = HEAD_EXTENDED;
+    }
+    bool is_counted = total_count(total) != 1;
+    if (is_counted)
+        to = varint_write(to, total_count(total));
+    uint64_t units = is_wide ? 0 : zigzag(total->units);
+    unsigned extra_bytes = (unsigned)(63 - __builtin_clzll(units | 1)) / 8;
+    *head = (char)(extra_bytes | form << HEAD_SCALE_SHIFT | (is_counted ? HEAD_COUNTED : 0));
+    store64(to, units);
+    out->size = (size_t)(to - out->data) + (is_wide ? 0 : extra_bytes + 1);
+    if (UNLIKELY(is_wide))
+        encode_wide(total->wide, out);
+}
+
+static NEVER_INLINE void absorb_wide(struct total *total, struct reader *in, unsigned scale,
+                                     struct arena *arena)
+{
+    uint64_t size_and_sign = reader_varint(in);
+    struct span magnitude = reader_bytes(in, size_and_sign / 2);
+    if (magnitude.size > LARGEST_WIDE_BYTES) {
+        reader_damage(in);
+    } else if (magnitude.size < sizeof(int128)) {
+        int128 units = 0;
+        memcpy(&units, magnitude.data, magnitude.size);
+        add_units(total, size_and_sign % 2 ? -units : units, scale, arena);
+    } else if (widen(total, arena)) {
+        mpz_t units;
+        mpz_init(units);
+        mpz_import(units, magnitude.size, -1, 1, 0, 0, magnitude.data);
+        if (size_and_sign % 2)
+            mpz_neg(units, units);
+        wide_add_mpz(total->wide, units, scale, arena);
+        mpz_clear(units);
+    }
+}
+
+void total_absorb(struct total *total, struct reader *in, struct arena *arena)
+{
+    unsigned head = reader_byte(in);
+    unsigned scale = head >> HEAD_SCALE_SHIFT & HEAD_EXTENDED;
+    uint64_t extra = 0;
+    if (UNLIKELY(scale == HEAD_EXTENDED)) {
+        extra = reader_varint(in);
+        scale = (uint16_t)(extra >> EXTRA_SCALE_SHIFT);
+        total->tally |= extra & EXTRA_FLOAT ? TOTAL_FLOAT : 0;
+    } else {
+        total->tally |= total->tally ? 0 : scale;
+    }
+    total->tally += (head & HEAD_COUNTED ? reader_varint(in) : 1) * TOTAL_ONE;
+    if (UNLIKELY(extra & EXTRA_WIDE)) {
+        absorb_wide(total, in, scale, arena);
+        return;
+    }
+    unsigned extra_bytes = head & HEAD_SIZE_MASK;
+    uint64_t word = load64(reader_bytes(in, extra_bytes + 1).data);
+    int64_t units = unzigzag(word & UINT64_MAX >> (56 - 8 * extra_bytes));
+    if (!total_add_narrow(total, units, scale, 0))
+        add_units(total, units, scale, arena);
+}

@@ -1,0 +1,354 @@
+/* A key starts with a tag:
+ *
+ *     01      missing, in byte order
+ *     10..7f  a negative number; more integer digits give a lower tag
+ *     80..ef  zero or a positive number; 80 + its integer digits
+ *     f0      text: its bytes, with 00 and 01 escaped as 01 01 and 01 02, then 00
+ *     fe      missing
+ *     ff      (all)
+ *
+ * After a number's tag come, for the outermost tags, its count of integer digits in four bytes; its
+ * digits without the point, leading zeros or trailing decimal zeros; and an end byte. A negative
+ * number has the count and digits complemented. The end byte says whether the text is the shortest
+ * spelling of that value or sorts before or after it; if it is not, the text and 00 follow.
+ *
+ * A descending key has every byte complemented, unless it is missing or (all). */
+#include "engine/value/key.h"
+
+#include "engine/value/decimal.h"
+#include "engine/value/text.h"
+
+enum {
+    TAG_MISSING_FIRST = 0x01,
+    TAG_NEGATIVE = 0x7f,
+    TAG_POSITIVE = 0x80,
+    TAG_TEXT = 0xf0,
+    TAG_MISSING = 0xfe,
+    TAG_ALL = 0xff,
+    TAG_DIGITS = 0x6f, /* this many integer digits, or more, are counted after the tag */
+    ESCAPE = 0x01,
+};
+
+/* An end byte must sort below the digits of a positive number and above those of a negative one. */
+enum {
+    END_BEFORE = 1,
+    END_SHORTEST = 2,
+    END_AFTER = 3,
+    END_NEGATIVE = 0x40,
+};
+
+#define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* A plain number, -?digits[.digits], without its needless zeros. */
+struct plain_number {
+    bool is_negative;
+    struct span whole;
+    struct span fraction;
+    int end;
+};
+
+static size_t count_digits(const char *at, const char *end)
+{
+    const char *start = at;
+    while (at < end && *at >= '0' && *at <= '9')
+        at++;
+    return (size_t)(at - start);
+}
+
+static bool split_number(struct span text, struct plain_number *number)
+{
+    const char *end = text.data + text.size;
+    bool has_sign = text.data[0] == '-';
+    struct span whole = {text.data + has_sign, count_digits(text.data + has_sign, end)};
+    const char *point = whole.data + whole.size;
+    struct span fraction = {point + 1, 0};
+    if (point < end && *point == '.')
+        fraction.size = count_digits(point + 1, end);
+    if (!whole.size || point + (fraction.size ? fraction.size + 1 : 0) != end)
+        return false;
+
+    size_t leading = 0;
+    while (leading < whole.size && whole.data[leading] == '0')
+        leading++;
+    number->whole = (struct span){whole.data + leading, whole.size - leading};
+    number->fraction = fraction;
+    while (number->fraction.size && fraction.data[number->fraction.size - 1] == '0')
+        number->fraction.size--;
+    number->is_negative = has_sign && (number->whole.size || number->fraction.size);
+
+    if (has_sign != number->is_negative || (leading && number->whole.size))
+        number->end = END_BEFORE;
+    else if (leading > 1 || number->fraction.size < fraction.size)
+        number->end = END_AFTER;
+    else
+        number->end = END_SHORTEST;
+    return true;
+}
+
+static char *copy_digits(char *to, struct span digits, bool complement)
+{
+    for (size_t i = 0; i < digits.size; i++)
+        to[i] = (char)(complement ? '0' + '9' - digits.data[i] : digits.data[i]);
+    return to + digits.size;
+}
+
+static char *write_number(char *to, const struct plain_number *number, struct span text)
+{
+    size_t digits = size_min(number->whole.size, TAG_DIGITS);
+    *to++ = (char)(number->is_negative ? TAG_NEGATIVE - digits : TAG_POSITIVE + digits);
+    if (digits == TAG_DIGITS) {
+        uint32_t count = (uint32_t)number->whole.size;
+        store32(to, __builtin_bswap32(number->is_negative ? ~count : count));
+        to += sizeof count;
+    }
+    to = copy_digits(to, number->whole, number->is_negative);
+    to = copy_digits(to, number->fraction, number->is_negative);
+    *to++ = (char)(number->end + (number->is_negative ? END_NEGATIVE : 0));
+    if (number->end == END_SHORTEST)
+        return to;
+    memcpy(to, text.data, text.size);
+    to[text.size] = '\0';
+    return to + text.size + 1;
+}
+
+static char *write_escaped(char *to, struct span text)
+{
+    *to++ = (char)TAG_TEXT;
+    for (size_t i = 0; i < text.size; i++) {
+        bool is_escaped = (uint8_t)text.data[i] <= ESCAPE;
+        if (is_escaped)
+            *to++ = ESCAPE;
+        *to++ = (char)(text.data[i] + is_escaped);
+    }
+    *to++ = '\0';
+    return to;
+}
+
+/* Each has a top bit set in some byte if the text has such a byte. */
+struct byte_classes {
+    uint64_t escaped;
+    uint64_t not_ascii;
+    uint64_t not_digit;
+};
+
+/* Borrows and carries between bytes only add marks where a lower byte is marked already. */
+ALWAYS_INLINE void classify_word(struct byte_classes *classes, uint64_t word, uint64_t mask)
+{
+    classes->escaped |= (word - EVERY_BYTE(ESCAPE + 1)) & ~word & mask;
+    classes->not_ascii |= word & mask;
+    classes->not_digit |= ((word - EVERY_BYTE('0')) | (word + EVERY_BYTE(0x7f - '9'))) & mask;
+}
+
+ALWAYS_INLINE struct byte_classes classify(struct span text)
+{
+    struct byte_classes classes = {0};
+    size_t at = 0;
+    for (; at + 8 < text.size; at += 8)
+        classify_word(&classes, load64(text.data + at), EVERY_BYTE(0x80));
+    classify_word(&classes, load64(text.data + at), EVERY_BYTE(0x80) >> 8 * (at + 8 - text.size));
+    classes.not_digit |= classes.not_ascii;
+    return classes;
+}
+
+ALWAYS_INLINE void append_verbatim(struct buffer *out, int tag, struct span text, int end)
+{
+    char *to = buffer_reserve(out, text.size + 2);
+    if (!to)
+        return;
+    out->size += text.size + 2;
+    to[0] = (char)tag;
+    copy_loosely(to + 1, text.data, text.size);
+    to[text.size + 1] = (char)end;
+}
+
+static NEVER_INLINE void append_unusual(struct span text, unsigned style, bool needs_escapes,
+                                        struct buffer *out)
+{
+    struct plain_number number;
+    bool is_number = !(style & KEY_BYTES) && split_number(text, &number);
+    if (!is_number && !needs_escapes) {
+        append_verbatim(out, TAG_TEXT, text, '\0');
+        return;
+    }
+    char *to = buffer_reserve(out, 2 * text.size + 8);
+    if (!to)
+        return;
+    char *end = is_number ? write_number(to, &number, text) : write_escaped(to, text);
+    out->size += (size_t)(end - to);
+}
+
+ALWAYS_INLINE void append_text(struct value value, unsigned style, struct buffer *out,
+                               struct arena *scratch)
+{
+    struct span text = value_span(value);
+    struct byte_classes classes = classify(text);
+    if (UNLIKELY(classes.not_ascii) && (style & KEY_NORMALIZE))
+        text = value_span(text_normalize(value, scratch));
+    if (UNLIKELY(!text.size))
+        return;
+    uint8_t first = (uint8_t)text.data[0];
+    if (!classes.escaped && (first > '9' || (style & KEY_BYTES)))
+        append_verbatim(out, TAG_TEXT, text, '\0');
+    else if (!classes.not_digit && first != '0' && text.size < TAG_DIGITS)
+        append_verbatim(out, TAG_POSITIVE + (int)text.size, text, END_SHORTEST);
+    else
+        append_unusual(text, style, classes.escaped, out);
+}
+
+static NEVER_INLINE void append_any(struct value value, unsigned style, struct buffer *out,
+                                    struct arena *scratch)
+{
+    char digits[DECIMAL_TEXT_MAX + READ_SLACK];
+    if ((style & KEY_BY_VALUE) && value_is_number(value) && value.scale)
+        value = decimal_trim(value, scratch);
+    if (value.kind == KIND_NUMBER && !value.scale)
+        value = value_text(digits, (size_t)(decimal_print(value, digits) - digits));
+    else if (value.kind != KIND_ALL)
+        value = value_to_text(value, scratch);
+
+    if (value.kind != KIND_TEXT) {
+        bool is_first = (style & KEY_BYTES) && !(style & KEY_DESCENDING);
+        int missing = is_first ? TAG_MISSING_FIRST : TAG_MISSING;
+        buffer_byte(out, value.kind == KIND_ALL ? TAG_ALL : missing);
+        return;
+    }
+    size_t start = out->size;
+    append_text(value, style, out, scratch);
+    for (size_t i = start; (style & KEY_DESCENDING) && i < out->size; i++)
+        out->data[i] = (char)~out->data[i];
+}
+
+void key_encode(struct value value, unsigned style, struct buffer *out, struct arena *scratch)
+{
+    if (LIKELY(value.kind == KIND_TEXT && !(style & KEY_DESCENDING)))
+        append_text(value, style, out, scratch);
+    else
+        append_any(value, style, out, scratch);
+}
+
+/* The bytes before the first one below `bound`, which is left unread. */
+ALWAYS_INLINE struct span read_until_below(struct reader *in, uint8_t bound)
+{
+    size_t left = reader_left(in);
+    for (size_t at = 0; at < left; at += 8) {
+        uint64_t word = load64(in->at + at);
+        uint64_t below = (word - EVERY_BYTE(bound)) & ~word & EVERY_BYTE(0x80);
+        if (below)
+            return reader_bytes(in, at + (size_t)__builtin_ctzll(below) / 8);
+    }
+    return reader_bytes(in, left);
+}
+
+static NEVER_INLINE struct value unescape(struct span bytes, struct arena *arena)
+{
+    char *text = arena_alloc(arena, bytes.size);
+    size_t size = 0;
+    for (size_t i = 0; text && i < bytes.size; i++) {
+        bool is_escaped = bytes.data[i] == ESCAPE && i + 1 < bytes.size;
+        i += is_escaped;
+        text[size++] = (char)(bytes.data[i] - is_escaped);
+    }
+    return value_text(text, size);
+}
+
+ALWAYS_INLINE struct value read_text(struct reader *in, struct arena *arena)
+{
+    struct span text = read_until_below(in, ESCAPE + 1);
+    if (LIKELY(!reader_byte(in)))
+        return value_text(text.data, text.size);
+    text.size += 1 + read_until_below(in, 1).size;
+    reader_byte(in);
+    return unescape(text, arena);
+}
+
+static struct value spell_number(struct span digits, size_t whole, bool is_negative,
+                                 struct arena *arena)
+{
+    char *text = arena_alloc(arena, digits.size + sizeof "-0.");
+    if (!text)
+        return value_missing();
+    char *to = text;
+    if (is_negative)
+        *to++ = '-';
+    if (!whole)
+        *to++ = '0';
+    to = copy_digits(to, (struct span){digits.data, whole}, is_negative);
+    if (digits.size > whole)
+        *to++ = '.';
+    to = copy_digits(to, (struct span){digits.data + whole, digits.size - whole}, is_negative);
+    return value_text(text, (size_t)(to - text));
+}
+
+static NEVER_INLINE struct value read_number(struct reader *in, unsigned tag, struct arena *arena)
+{
+    bool is_negative = tag <= TAG_NEGATIVE;
+    size_t whole = is_negative ? TAG_NEGATIVE - tag : tag - TAG_POSITIVE;
+    if (whole == TAG_DIGITS) {
+        uint32_t count = __builtin_bswap32(load32(reader_bytes(in, sizeof count).data));
+        whole = is_negative ? ~count : count;
+    }
+    struct span digits = reader_bytes(in, count_digits(in->at, in->end));
+    if (digits.size < whole)
+        reader_damage(in);
+    if (reader_byte(in) % END_NEGATIVE != END_SHORTEST)
+        return read_text(in, arena);
+    return spell_number(digits, whole, is_negative, arena);
+}
+
+ALWAYS_INLINE struct value read_ascending(struct reader *in, struct arena *arena)
+{
+    unsigned tag = reader_byte(in);
+    if (tag == TAG_TEXT)
+        return read_text(in, arena);
+    size_t whole = tag - TAG_POSITIVE;
+    if (whole - 1 < TAG_DIGITS - 1 && whole < reader_left(in) && in->at[whole] == END_SHORTEST)
+        return value_text(reader_bytes(in, whole + 1).data, whole);
+    if (tag == TAG_ALL)
+        return (struct value){.shape = value_shape(KIND_ALL, 0, 0, 0)};
+    if (tag < TAG_NEGATIVE - TAG_DIGITS || tag > TAG_TEXT)
+        return value_missing();
+    return read_number(in, tag, arena);
+}
+
+static NEVER_INLINE struct value read_descending(struct reader *in, struct arena *arena)
+{
+    size_t size = reader_left(in);
+    if (!size || (uint8_t)*in->at >= TAG_MISSING)
+        return read_ascending(in, arena);
+    char *bytes = arena_alloc(arena, size);
+    if (!bytes) {
+        reader_bytes(in, size);
+        return value_missing();
+    }
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (char)~in->at[i];
+    struct reader ascending = reader_of((struct span){bytes, size});
+    struct value value = read_ascending(&ascending, arena);
+    reader_bytes(in, size - reader_left(&ascending) + ascending.damaged);
+    return value;
+}
+
+struct value key_decode(struct reader *in, unsigned style, struct arena *arena)
+{
+    return UNLIKELY(style & KEY_DESCENDING) ? read_descending(in, arena)
+                                            : read_ascending(in, arena);
+}
+
+void key_skip(struct reader *in, unsigned style)
+{
+    struct arena scratch = {0};
+    key_decode(in, style, &scratch);
+    arena_release(&scratch);
+}
+
+void key_store_position(char *to, struct position position)
+{
+    store32(to, __builtin_bswap32((uint32_t)position.input));
+    store64(to + sizeof(uint32_t), __builtin_bswap64(position.offset));
+}
+
+struct position key_load_position(const char *from)
+{
+    return (struct position){__builtin_bswap32(load32(from)),
+                             __builtin_bswap64(load64(from + sizeof(uint32_t)))};
+}
