@@ -38,6 +38,15 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     buffer->size += size;
 }
 
+void buffer_shrink(struct buffer *buffer)
+{
+    char *data = buffer->capacity > DOUBLING_LIMIT && buffer->size > DOUBLING_LIMIT
+                     ? memory_resize(buffer->data, buffer->size + 1)
+                     : NULL;
+    if (data)
+        *buffer = (struct buffer){data, buffer->size, buffer->size + 1};
+}
+
 void buffer_release(struct buffer *buffer)
 {
     memory_free(buffer->data);

@@ -79,4 +79,7 @@ static inline struct span buffer_span(const struct buffer *buffer)
 
 /* Leaves a NUL after the text, which `size` does not count. */
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+
+/* Gives back the spare capacity of a large buffer. */
+void buffer_shrink(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);

@@ -111,3 +111,27 @@ static inline void copy_loosely(void *to, const void *from, size_t size)
     else
         memcpy(to, from, size);
 }
+
+/* Clears short stretches without a call. May write up to 32 bytes past the end. */
+static inline void clear_loosely(void *to, size_t size)
+{
+    if (LIKELY(size <= 32))
+        memset(to, 0, 32);
+    else if (size <= 64)
+        memset(to, 0, 64);
+    else
+        memset(to, 0, size);
+}
+
+/* How many bytes two strings share at their start, of which `known` are known to be equal. Both
+ * must be followed by READ_SLACK. */
+static inline size_t shared_prefix(struct span left, struct span right, size_t known)
+{
+    size_t most = size_min(left.size, right.size);
+    for (size_t at = known; at < most; at += 8) {
+        uint64_t difference = load64(left.data + at) ^ load64(right.data + at);
+        if (difference)
+            return size_min(at + (size_t)__builtin_ctzll(difference) / 8, most);
+    }
+    return most;
+}

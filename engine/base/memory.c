@@ -154,19 +154,21 @@ char *memory_string(struct span text)
     return copy;
 }
 
-/* Grows a mapping by moving its pages, so the old and the new size are never both resident. */
+/* Resizes a mapping by moving its pages, so the old and the new size are never both resident. */
 static void *remap(struct header *block, size_t size)
 {
     size_t before = block[-1].footprint;
     size_t after = footprint_of(size);
-    if (!memory_charge(after - before))
+    size_t growth = after - size_min(after, before);
+    if (!memory_charge(growth))
         return NULL;
     char *start = mremap((char *)block - MAPPED_OFFSET, before, after, MREMAP_MAYMOVE);
     if (start == MAP_FAILED) {
         fail_system("cannot allocate %zu bytes; lower --memory", size);
-        memory_refund(after - before);
+        memory_refund(growth);
         return NULL;
     }
+    memory_refund(before + growth - after);
     if (after >= HUGE_PAGE)
         madvise(start, after, MADV_HUGEPAGE);
     block = (void *)(start + MAPPED_OFFSET);
@@ -177,7 +179,7 @@ static void *remap(struct header *block, size_t size)
 void *memory_resize(void *block, size_t size)
 {
     size_t old_size = block ? ((struct header *)block)[-1].size : 0;
-    if (block && is_mapped(old_size) && size >= old_size && size <= SIZE_MAX / 2)
+    if (block && is_mapped(old_size) && is_mapped(size) && size <= SIZE_MAX / 2)
         return remap(block, size);
     void *moved = memory_alloc(size);
     if (moved && block) {

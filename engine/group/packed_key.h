@@ -1,0 +1,81 @@
+/* One key cell in two words, so that the table hashes and compares without following a pointer.
+ * Cells that pack differently may still be one group (7 as text and as a number, or two spellings
+ * of an accent); their sort keys are equal, so the merge unites them. */
+#pragma once
+
+#include "engine/batch.h"
+
+/* The top byte of `high` says what the rest holds:
+ *
+ *     0..15         text of that length, zero-padded; 0 is missing
+ *     PACKED_PLAIN  a value without a pointer, with its flags in the low bits
+ *     PACKED_LONG   longer text: a hash in `high`, and the value's address in `low` */
+struct packed_key {
+    union {
+        uint64_t low;
+        const struct value *long_text;
+    };
+    uint64_t high;
+};
+
+#define PACKED_TEXT_MAX 15
+#define PACKED_PLAIN (UINT64_C(0x40) << 56)
+#define PACKED_LONG (UINT64_C(0x80) << 56)
+
+/* The two halves of a 128-bit product, folded: one multiplication mixes two words. */
+static inline uint64_t hash_fold(uint64_t left, uint64_t right)
+{
+    uint128 product = (uint128)left * right;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Random for each run, so that no file is slow every time. Results never depend on it. */
+struct hash_seed {
+    uint64_t low;
+    uint64_t high;
+};
+
+struct hash_seed hash_seed(void);
+
+/* Where one column of a batch is packed to. */
+struct packing {
+    struct packed_key *keys;
+    size_t stride; /* in keys, from one row to the next */
+    uint64_t *hashes;
+    bool is_first; /* otherwise `hashes` holds those of the columns before */
+    unsigned style;
+    struct hash_seed seed;
+    struct arena *scratch;
+};
+
+/* Long keys point into `cells` or the scratch arena. */
+void packed_keys_fill(const struct packing *packing, const struct value *cells, size_t count);
+
+static inline uint64_t packed_key_hash(struct packed_key key, uint64_t before,
+                                       struct hash_seed seed)
+{
+    uint64_t low = key.high & PACKED_LONG ? 0 : key.low;
+    return hash_fold(low ^ seed.low, key.high ^ before);
+}
+
+static inline bool packed_key_equal(struct packed_key left, struct packed_key right)
+{
+    if (left.high != right.high)
+        return false;
+    if (!(left.high & PACKED_LONG))
+        return left.low == right.low;
+    return span_equal(value_span(*left.long_text), value_span(*right.long_text));
+}
+
+/* Makes a long key own its text. */
+bool packed_key_keep(struct packed_key *key, struct arena *arena);
+
+/* Short text borrows the key's own bytes. */
+static inline struct value packed_key_value(const struct packed_key *key)
+{
+    if (key->high & PACKED_LONG)
+        return *key->long_text;
+    if (key->high & PACKED_PLAIN)
+        return (struct value){.units = (int64_t)key->low, .shape = key->high ^ PACKED_PLAIN};
+    return value_text((const char *)key, key->high >> 56);
+}

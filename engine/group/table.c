@@ -1,0 +1,419 @@
+/* Records stand one after another in the order they were made. An index of 32-bit slots, probed
+ * linearly, finds them: the low bits of a slot number a record, and the rest repeat bits of its
+ * hash. Record zero matches no key, so an empty slot needs no branch of its own.
+ *
+ * A batch passes through short loops, each of which prefetches for the next: pack and hash, guess a
+ * record, compare. Only new groups, long keys and collisions go on to the general probe. */
+#include "engine/group/table.h"
+
+#include "engine/base/error.h"
+#include "engine/base/memory.h"
+
+/* While the index is this small it stays in cache however sparse, and sparse means few collisions.
+ * Beyond, it is kept up to half full. */
+#define SPARSE_SLOTS (64 * KIB)
+#define SPARSE_FACTOR 16
+#define FEWEST_SLOTS 4096
+
+/* Prefetching only costs time while this many groups fit in the nearest caches. */
+#define CACHED_GROUPS 2048
+
+/* A dictionary of up to this many cells gets its own map from code to record. */
+#define MAPPED_CODES (16 * KIB)
+
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+struct table {
+    const struct plan *plan;
+    struct hash_seed seed;
+    size_t stride;
+    char *records;
+    size_t count; /* with record zero */
+    size_t capacity;
+    uint32_t *slots; /* one more than slot_count, so that a slot's neighbour can always be read */
+    size_t slot_count;
+    uint64_t generation;
+    struct arena arena;
+
+    uint64_t dictionary_id;
+    uint32_t *record_of_code;
+
+    /* For one batch. */
+    struct arena scratch;
+    struct packed_key *keys;
+    uint64_t hashes[BATCH_ROWS];
+    uint16_t pending[BATCH_ROWS];
+};
+
+/* Where a hash starts in the index, and what its slot holds beside the record's number. */
+struct slot_hint {
+    uint32_t home;
+    uint32_t tag;
+};
+
+static inline struct slot_hint hint_of(uint64_t hash, uint32_t mask)
+{
+    uint32_t mixed = (uint32_t)(hash * GOLDEN_RATIO >> 32);
+    return (struct slot_hint){mixed & mask, mixed & ~mask};
+}
+
+static inline struct packed_key *keys_of(const struct table *table, char *record)
+{
+    return (struct packed_key *)(void *)(record + table->plan->state_size);
+}
+
+struct table *table_new(const struct plan *plan)
+{
+    struct table *table = memory_zeroed(1, sizeof *table);
+    if (!table)
+        return NULL;
+    table->plan = plan;
+    table->seed = hash_seed();
+    table->stride = size_max(plan->state_size + plan->key_count * sizeof *table->keys, 8);
+    table->count = 1;
+    table->keys = memory_alloc(plan->batch_rows * plan->key_count * sizeof *table->keys);
+    if (table->keys)
+        return table;
+    table_free(table);
+    return NULL;
+}
+
+void table_clear(struct table *table)
+{
+    memory_free(table->records);
+    memory_free(table->slots);
+    arena_release(&table->arena);
+    table->records = NULL;
+    table->slots = NULL;
+    table->count = 1;
+    table->capacity = 0;
+    table->slot_count = 0;
+    table->dictionary_id = 0;
+    table->generation++;
+}
+
+void table_free(struct table *table)
+{
+    if (!table)
+        return;
+    table_clear(table);
+    arena_release(&table->scratch);
+    memory_free(table->record_of_code);
+    memory_free(table->keys);
+    memory_free(table);
+}
+
+size_t table_count(const struct table *table)
+{
+    return table->count - 1;
+}
+
+char *table_record(const struct table *table, size_t group)
+{
+    return table->records + (group + 1) * table->stride;
+}
+
+struct arena *table_arena(struct table *table)
+{
+    return &table->arena;
+}
+
+uint64_t table_generation(const struct table *table)
+{
+    return table->generation;
+}
+
+static size_t capacity_for(const struct table *table, size_t count)
+{
+    return count <= table->capacity ? table->capacity : size_max(count, table->capacity * 3 / 2);
+}
+
+static size_t slots_for(const struct table *table, size_t count)
+{
+    size_t slots = size_max(table->slot_count, FEWEST_SLOTS);
+    while (slots < 2 * count || (slots < SPARSE_SLOTS && slots < SPARSE_FACTOR * table->count))
+        slots *= 2;
+    return slots;
+}
+
+size_t table_footprint(const struct table *table)
+{
+    size_t count = table->count + table->plan->batch_rows;
+    if (count > UINT32_MAX / 4)
+        return SIZE_MAX;
+    return capacity_for(table, count) * table->stride +
+           slots_for(table, count) * sizeof *table->slots + table->arena.footprint * 5 / 4;
+}
+
+static void index_records(struct table *table, size_t first, size_t count)
+{
+    uint32_t mask = (uint32_t)table->slot_count - 1;
+    struct slot_hint hints[BATCH_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        const struct packed_key *keys = keys_of(table, table_record(table, first + i));
+        uint64_t hash = table->seed.high;
+        for (size_t key = 0; key < table->plan->key_count; key++)
+            hash = packed_key_hash(keys[key], hash, table->seed);
+        hints[i] = hint_of(hash, mask);
+        __builtin_prefetch(&table->slots[hints[i].home]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t at = hints[i].home;
+        while (table->slots[at])
+            at = (at + 1) & mask;
+        table->slots[at] = hints[i].tag | (uint32_t)(first + i + 1);
+    }
+}
+
+/* The records alone say what the index holds, so the old one goes before the new one comes. */
+static bool rebuild_index(struct table *table, size_t slot_count)
+{
+    memory_free(table->slots);
+    table->slots = memory_zeroed(slot_count + 1, sizeof *table->slots);
+    table->slot_count = table->slots ? slot_count : 0;
+    for (size_t first = 0; table->slots && first < table_count(table); first += BATCH_ROWS)
+        index_records(table, first, size_min(table_count(table) - first, BATCH_ROWS));
+    return table->slots != NULL;
+}
+
+static bool make_room(struct table *table, size_t more)
+{
+    size_t capacity = capacity_for(table, table->count + more);
+    if (capacity > table->capacity) {
+        char *records = memory_resize(table->records, capacity * table->stride);
+        if (!records)
+            return false;
+        if (!table->records)
+            memset(records, 0x7f, table->stride);
+        table->generation += records != table->records;
+        table->records = records;
+        table->capacity = capacity;
+    }
+    size_t slot_count = slots_for(table, table->count + more);
+    return slot_count == table->slot_count || rebuild_index(table, slot_count);
+}
+
+ALWAYS_INLINE char *add_record(struct table *table, const struct packed_key *keys, size_t key_count)
+{
+    char *record = table->records + table->count * table->stride;
+    clear_loosely(record, table->plan->state_size);
+    struct packed_key *kept = keys_of(table, record);
+    for (size_t key = 0; key < key_count; key++) {
+        kept[key] = keys[key];
+        if ((keys[key].high & PACKED_LONG) && !packed_key_keep(&kept[key], &table->arena))
+            return NULL;
+    }
+    table->count++;
+    return record;
+}
+
+ALWAYS_INLINE bool keys_equal(const struct packed_key *left, const struct packed_key *right,
+                              size_t key_count)
+{
+    for (size_t key = 0; key < key_count; key++) {
+        if (!packed_key_equal(left[key], right[key]))
+            return false;
+    }
+    return true;
+}
+
+ALWAYS_INLINE char *probe(struct table *table, size_t row, size_t key_count)
+{
+    const struct packed_key *keys = &table->keys[row * key_count];
+    uint32_t mask = (uint32_t)table->slot_count - 1;
+    struct slot_hint hint = hint_of(table->hashes[row], mask);
+    for (uint32_t at = hint.home;; at = (at + 1) & mask) {
+        uint32_t slot = table->slots[at];
+        if (!slot) {
+            char *record = add_record(table, keys, key_count);
+            table->slots[at] = record ? hint.tag | (uint32_t)(table->count - 1) : 0;
+            return record;
+        }
+        char *record = table->records + (slot & mask) * table->stride;
+        if ((slot & ~mask) == hint.tag && keys_equal(keys_of(table, record), keys, key_count))
+            return record;
+    }
+}
+
+/* For a table in cache, where most keys sit in their home slot. */
+ALWAYS_INLINE void guess_at_home(const struct table *table, size_t count, char **records)
+{
+    const uint32_t *slots = table->slots;
+    uint32_t mask = (uint32_t)table->slot_count - 1;
+    char *base = table->records;
+    size_t stride = table->stride;
+    for (size_t row = 0; row < count; row++)
+        records[row] = base + (slots[hint_of(table->hashes[row], mask).home] & mask) * stride;
+}
+
+static void guess_with_prefetch(const struct table *table, size_t count, char **records)
+{
+    const uint32_t *slots = table->slots;
+    uint32_t mask = (uint32_t)table->slot_count - 1;
+    char *base = table->records;
+    size_t stride = table->stride;
+    for (size_t row = 0; row < count; row++)
+        __builtin_prefetch(&slots[hint_of(table->hashes[row], mask).home]);
+    for (size_t row = 0; row < count; row++) {
+        struct slot_hint hint = hint_of(table->hashes[row], mask);
+        uint32_t home = slots[hint.home] ^ hint.tag;
+        uint32_t next = slots[hint.home + 1] ^ hint.tag;
+        uint32_t best = home < next ? home : next;
+        char *record = base + (best & -(uint32_t)(best <= mask)) * stride;
+        __builtin_prefetch(record);
+        __builtin_prefetch(record + stride - 1);
+        records[row] = record;
+    }
+}
+
+/* Lists the rows whose guessed record is not surely theirs. */
+ALWAYS_INLINE size_t list_pending(struct table *table, size_t count, char *const *records,
+                                  size_t key_count)
+{
+    size_t offset = table->plan->state_size;
+    const struct packed_key *keys = table->keys;
+    size_t pending = 0;
+    for (size_t row = 0; row < count; row++, keys += key_count) {
+        const struct packed_key *stored = (const void *)(records[row] + offset);
+        uint64_t difference = 0;
+        for (size_t key = 0; key < key_count; key++)
+            difference |= (stored[key].low ^ keys[key].low) | (stored[key].high ^ keys[key].high);
+        table->pending[pending] = (uint16_t)row;
+        pending += difference != 0;
+    }
+    return pending;
+}
+
+ALWAYS_INLINE void prefetch_long_keys(const struct table *table, size_t pending,
+                                      char *const *records, size_t key_count)
+{
+    for (size_t i = 0; i < pending; i++) {
+        const struct packed_key *stored = keys_of(table, records[table->pending[i]]);
+        for (size_t key = 0; key < key_count; key++) {
+            const char *text = (const char *)stored[key].long_text;
+            text = stored[key].high & PACKED_LONG ? text : table->records;
+            __builtin_prefetch(text);
+            __builtin_prefetch(text + 63);
+        }
+    }
+}
+
+ALWAYS_INLINE bool find_packed(struct table *table, size_t count, char **records, size_t key_count)
+{
+    bool is_cached = table->count <= CACHED_GROUPS;
+    if (is_cached)
+        guess_at_home(table, count, records);
+    else
+        guess_with_prefetch(table, count, records);
+    size_t pending = list_pending(table, count, records, key_count);
+    if (!is_cached)
+        prefetch_long_keys(table, pending, records, key_count);
+    for (size_t i = 0; i < pending; i++) {
+        size_t row = table->pending[i];
+        records[row] = probe(table, row, key_count);
+        if (UNLIKELY(!records[row]))
+            return false;
+    }
+    return true;
+}
+
+static bool find_flat(struct table *table, struct vector *keys, size_t count, char **records)
+{
+    size_t key_count = table->plan->key_count;
+    arena_reset(&table->scratch);
+    for (size_t key = 0; key < key_count; key++) {
+        struct packing packing = {
+            .keys = table->keys + key,
+            .stride = key_count,
+            .hashes = table->hashes,
+            .is_first = key == 0,
+            .style = table->plan->keys[key].style,
+            .seed = table->seed,
+            .scratch = &table->scratch,
+        };
+        vector_flatten(&keys[key], count);
+        packed_keys_fill(&packing, keys[key].cells, count);
+    }
+    if (key_count == 1)
+        return find_packed(table, count, records, 1);
+    if (key_count == 2)
+        return find_packed(table, count, records, 2);
+    return find_packed(table, count, records, key_count);
+}
+
+static bool start_dictionary(struct table *table, const struct dictionary *dictionary)
+{
+    if (!table->record_of_code)
+        table->record_of_code = memory_alloc(MAPPED_CODES * sizeof *table->record_of_code);
+    if (!table->record_of_code)
+        return false;
+    memset(table->record_of_code, 0, dictionary->count * sizeof *table->record_of_code);
+    table->dictionary_id = dictionary->id;
+    return true;
+}
+
+/* Looks up the cells of the codes that have no record yet. */
+static bool map_new_codes(struct table *table, const struct vector *key, size_t count)
+{
+    uint32_t codes[BATCH_ROWS];
+    char *records[BATCH_ROWS];
+    struct vector cells = {.cells = key->cells};
+    size_t unmapped = 0;
+    for (size_t row = 0; row < count; row++) {
+        codes[unmapped] = key->codes[row];
+        cells.cells[unmapped] = key->dictionary->cells[key->codes[row]];
+        unmapped += !table->record_of_code[key->codes[row]];
+    }
+    if (!find_flat(table, &cells, unmapped, records))
+        return false;
+    for (size_t i = 0; i < unmapped; i++)
+        table->record_of_code[codes[i]] =
+            (uint32_t)((size_t)(records[i] - table->records) / table->stride);
+    return true;
+}
+
+/* False if some code has no record yet. */
+static bool follow_codes(const struct table *table, const uint32_t *codes, size_t count,
+                         char **records)
+{
+    const uint32_t *record_of_code = table->record_of_code;
+    char *base = table->records;
+    size_t stride = table->stride;
+    uint32_t unmapped = 0;
+    for (size_t row = 0; row < count; row++) {
+        uint32_t record = record_of_code[codes[row]];
+        unmapped |= record - 1;
+        records[row] = base + record * stride;
+    }
+    return !(unmapped >> 31);
+}
+
+static bool find_coded(struct table *table, const struct vector *key, size_t count, char **records)
+{
+    if (table->dictionary_id != key->dictionary->id && !start_dictionary(table, key->dictionary))
+        return false;
+    return follow_codes(table, key->codes, count, records) ||
+           (map_new_codes(table, key, count) && follow_codes(table, key->codes, count, records));
+}
+
+static bool find_only_group(struct table *table, size_t count, char **records)
+{
+    if (!table_count(table))
+        add_record(table, NULL, 0);
+    char *record = table_record(table, 0);
+    for (size_t row = 0; row < count; row++)
+        records[row] = record;
+    return true;
+}
+
+bool table_find(struct table *table, struct vector *keys, size_t count, char **records)
+{
+    size_t key_count = table->plan->key_count;
+    if (!make_room(table, key_count ? count : 1))
+        return false;
+    if (!key_count)
+        return find_only_group(table, count, records);
+    if (key_count == 1 && keys->dictionary && keys->dictionary->count <= MAPPED_CODES)
+        return find_coded(table, keys, count, records);
+    return find_flat(table, keys, count, records);
+}

@@ -1,0 +1,24 @@
+/* The k-way merge: entries of any number of runs, in key order. */
+#pragma once
+
+#include "spill/block.h"
+
+/* Keys from `low` up to but not including `high`. An empty bound is no bound. Bounds need not be
+ * whole keys, and are followed by READ_SLACK. */
+struct key_range {
+    struct span low;
+    struct span high;
+};
+
+/* Borrows the sources and the bounds. A source may start anywhere before the range. */
+struct merge *merge_new(struct block_source *const *sources, size_t count, struct key_range range);
+void merge_free(struct merge *merge);
+
+struct merged {
+    struct entry entry;
+    bool repeats_key; /* the entry before had the same key */
+};
+
+/* False at the end or after a failure. Equal keys come in no particular order. The entry lives
+ * until the next call. */
+bool merge_next(struct merge *merge, struct merged *merged);

@@ -1,0 +1,205 @@
+/* Real keys waste most of their bits: shared prefixes, separators, digits that use 10 values of
+ * 256. So each round first finds the range of every byte in a window of the keys, then reads the
+ * bytes that vary as one mixed-radix number, and sorts those dense codes. Entries with equal codes
+ * go through another round, further into their keys.
+ *
+ * A window may reach past the end of a short key. As no key is a prefix of another, what it finds
+ * there can only reorder equal keys. */
+#include "spill/radix.h"
+
+enum {
+    WINDOW = 32,
+    DIGIT_BITS = 11,    /* more buckets than this overflow the nearest cache */
+    FEW = 12,           /* entries that an insertion sort orders faster */
+    CODE_SURPLUS = 512, /* codes for each entry: higher costs passes, lower leaves ties */
+    PREFETCH_AHEAD = 16,
+};
+
+/* Entries that agree on their first `depth` bytes. */
+struct stretch {
+    uint64_t *handles;
+    size_t count;
+    size_t depth;
+};
+
+struct window_survey {
+    uint8_t lowest[WINDOW];
+    uint8_t highest[WINDOW];
+    size_t longest_key;
+};
+
+/* code = sum of window[offsets[i]] * weights[i], less `bias`, in wrapping arithmetic. */
+struct code_layout {
+    size_t count;
+    uint8_t offsets[WINDOW];
+    uint32_t weights[WINDOW];
+    uint32_t bias;
+    uint64_t codes;
+    size_t covered; /* bytes of the window that equal codes agree on */
+};
+
+static inline const uint8_t *window_of(const char *entries, uint64_t handle, size_t depth)
+{
+    return (const uint8_t *)entries + (uint32_t)handle + sizeof(struct entry_sizes) + depth;
+}
+
+static struct window_survey survey(const char *entries, struct stretch stretch)
+{
+    uint8_t lowest[WINDOW];
+    uint8_t highest[WINDOW] = {0};
+    size_t longest_key = 0;
+    memset(lowest, 0xff, sizeof lowest);
+    for (size_t i = 0; i < stretch.count; i++) {
+        size_t ahead = size_min(i + PREFETCH_AHEAD, stretch.count - 1);
+        __builtin_prefetch(window_of(entries, stretch.handles[ahead], stretch.depth));
+        const uint8_t *window = window_of(entries, stretch.handles[i], stretch.depth);
+        for (size_t at = 0; at < WINDOW; at++) {
+            lowest[at] = window[at] < lowest[at] ? window[at] : lowest[at];
+            highest[at] = window[at] > highest[at] ? window[at] : highest[at];
+        }
+        longest_key = size_max(longest_key, entry_at(entries, stretch.handles[i]).key.size);
+    }
+    struct window_survey result = {.longest_key = longest_key};
+    memcpy(result.lowest, lowest, sizeof lowest);
+    memcpy(result.highest, highest, sizeof highest);
+    return result;
+}
+
+static struct code_layout lay_out(const struct window_survey *found, struct stretch stretch)
+{
+    uint64_t most_codes = size_min(stretch.count * CODE_SURPLUS, (size_t)1 << 32);
+    size_t width = size_min(found->longest_key - stretch.depth, WINDOW);
+    struct code_layout layout = {.codes = 1};
+    for (; layout.covered < width; layout.covered++) {
+        unsigned values = found->highest[layout.covered] - found->lowest[layout.covered] + 1U;
+        if (layout.codes * values > most_codes)
+            break;
+        layout.codes *= values;
+        layout.offsets[layout.count] = (uint8_t)layout.covered;
+        layout.count += values > 1;
+    }
+    uint32_t weight = 1;
+    for (size_t i = layout.count; i-- > 0;) {
+        size_t at = layout.offsets[i];
+        layout.weights[i] = weight;
+        layout.bias += found->lowest[at] * weight;
+        weight *= found->highest[at] - found->lowest[at] + 1U;
+    }
+    return layout;
+}
+
+static void assign_codes(const char *entries, struct stretch stretch,
+                         const struct code_layout *layout)
+{
+    for (size_t i = 0; i < stretch.count; i++) {
+        const uint8_t *window = window_of(entries, stretch.handles[i], stretch.depth);
+        uint32_t code = -layout->bias;
+        for (size_t digit = 0; digit < layout->count; digit++)
+            code += window[layout->offsets[digit]] * layout->weights[digit];
+        stretch.handles[i] = (uint64_t)code << 32 | (uint32_t)stretch.handles[i];
+    }
+}
+
+static unsigned bits_of(uint64_t number)
+{
+    return 64 - (unsigned)__builtin_clzll(number | 1);
+}
+
+static void scatter(const uint64_t *from, uint64_t *to, size_t count, unsigned shift, unsigned bits)
+{
+    uint32_t starts[1 << DIGIT_BITS];
+    size_t mask = ((size_t)1 << bits) - 1;
+    memset(starts, 0, (mask + 1) * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[from[i] >> shift & mask]++;
+    uint32_t before = 0;
+    for (size_t digit = 0; digit <= mask; digit++) {
+        before += starts[digit];
+        starts[digit] = before - starts[digit];
+    }
+    for (size_t i = 0; i < count; i++)
+        to[starts[from[i] >> shift & mask]++] = from[i];
+}
+
+static void sort_codes(struct stretch stretch, uint64_t *spare, uint64_t codes)
+{
+    unsigned bits = bits_of(codes - 1);
+    unsigned widest = (unsigned)size_min(bits_of(stretch.count) + 1, DIGIT_BITS);
+    unsigned passes = (bits + widest - 1) / widest;
+    unsigned digit_bits = (bits + passes - 1) / passes;
+    uint64_t *from = stretch.handles;
+    for (unsigned done = 0; done < bits; done += digit_bits) {
+        uint64_t *to = from == spare ? stretch.handles : spare;
+        scatter(from, to, stretch.count, 32 + done, digit_bits);
+        from = to;
+    }
+    if (from == spare)
+        memcpy(stretch.handles, spare, stretch.count * sizeof *spare);
+}
+
+static bool comes_before(struct span left, struct span right, size_t depth)
+{
+    size_t shared = shared_prefix(left, right, depth);
+    return shared < left.size && (uint8_t)left.data[shared] < (uint8_t)right.data[shared];
+}
+
+static void insertion_sort(const char *entries, struct stretch stretch)
+{
+    uint64_t *handles = stretch.handles;
+    for (size_t i = 1; i < stretch.count; i++) {
+        uint64_t handle = handles[i];
+        struct span key = entry_at(entries, handle).key;
+        size_t at = i;
+        for (; at && comes_before(key, entry_at(entries, handles[at - 1]).key, stretch.depth); at--)
+            handles[at] = handles[at - 1];
+        handles[at] = handle;
+    }
+}
+
+static void sort_stretch(const char *entries, struct stretch stretch, uint64_t *spare);
+
+/* Sorts every set of equal codes but the largest, which it returns. Leaving that one to the
+ * caller's loop bounds the recursion by the logarithm of the count. */
+static struct stretch sort_ties(const char *entries, struct stretch coded, uint64_t *spare)
+{
+    struct stretch largest = {.depth = coded.depth};
+    const uint64_t *handles = coded.handles;
+    for (size_t first = 0; first + 1 < coded.count; first++) {
+        if ((handles[first] ^ handles[first + 1]) >> 32)
+            continue;
+        struct stretch ties = {coded.handles + first, 2, coded.depth};
+        while (first + ties.count < coded.count &&
+               !((handles[first] ^ handles[first + ties.count]) >> 32))
+            ties.count++;
+        first += ties.count - 1;
+        sort_stretch(entries, ties.count > largest.count ? largest : ties, spare);
+        largest = ties.count > largest.count ? ties : largest;
+    }
+    return largest;
+}
+
+static void sort_stretch(const char *entries, struct stretch stretch, uint64_t *spare)
+{
+    while (stretch.count > 1 && entry_at(entries, *stretch.handles).key.size > stretch.depth) {
+        if (stretch.count <= FEW) {
+            insertion_sort(entries, stretch);
+            return;
+        }
+        struct window_survey found = survey(entries, stretch);
+        struct code_layout layout = lay_out(&found, stretch);
+        if (layout.count) {
+            assign_codes(entries, stretch, &layout);
+            sort_codes(stretch, spare, layout.codes);
+        }
+        stretch.depth += layout.covered;
+        if (stretch.depth >= found.longest_key)
+            return;
+        if (layout.count)
+            stretch = sort_ties(entries, stretch, spare);
+    }
+}
+
+void radix_sort(const char *entries, uint64_t *handles, uint64_t *spare, size_t count)
+{
+    sort_stretch(entries, (struct stretch){handles, count, 0}, spare);
+}

@@ -1,0 +1,109 @@
+#include "spill/run.h"
+
+#include "engine/base/error.h"
+
+/* What a merge needs for a run besides its block and its key. */
+#define READER_OVERHEAD (1 * KIB)
+
+size_t run_index_footprint(const struct run *run)
+{
+    return run->marks.capacity + run->keys.capacity;
+}
+
+static void add_mark(struct run *run, struct mark mark, struct span key)
+{
+    mark.key_offset = (uint32_t)run->keys.size;
+    mark.key_size = (uint32_t)key.size;
+    if (!buffer_reserve(&run->keys, key.size))
+        return;
+    buffer_append(&run->keys, key.data, key.size);
+    buffer_append(&run->marks, &mark, sizeof mark);
+}
+
+void run_thin(struct run *run)
+{
+    if (run_mark_count(run) < 2)
+        return;
+    struct run dense = *run;
+    run->marks = run->keys = (struct buffer){0};
+    run->stride *= 2;
+    for (size_t i = 0; i < run_mark_count(&dense); i += 2)
+        add_mark(run, *run_mark(&dense, i), run_mark_key(&dense, i));
+    run_release(&dense);
+}
+
+void run_release(struct run *run)
+{
+    buffer_release(&run->marks);
+    buffer_release(&run->keys);
+}
+
+static bool put_block(struct block_sink *sink, struct span block)
+{
+    struct run_writer *writer = CONTAINER_OF(sink, struct run_writer, sink);
+    struct run *run = &writer->run;
+    struct mark mark = {.bytes_before = run->bytes};
+    if (!store_append(writer->access, block, &mark.link))
+        return false;
+    if (run_index_footprint(run) > writer->index_limit)
+        run_thin(run);
+    struct reader entries = reader_of(block);
+    struct span key = block_read_entry(&entries).suffix;
+    if (run->block_count++ % run->stride == 0)
+        add_mark(run, mark, (struct span){key.data, size_min(key.size, MARK_KEY_SIZE)});
+    run->bytes += block.size;
+
+    /* A block is only oversized for a huge entry, whose key the merge may have to copy. */
+    size_t copied = block.size > 64 * KIB ? block.size : key.size;
+    size_t footprint = READER_OVERHEAD + copied + (mark.link.is_on_disk ? block.size * 9 / 8 : 0);
+    run->reading_footprint = size_max(run->reading_footprint, footprint);
+    return !failed();
+}
+
+struct run_writer run_writer(struct store_access *access, size_t index_limit)
+{
+    return (struct run_writer){{put_block}, access, index_limit, {.stride = 1}};
+}
+
+/* Holes are punched for whole stretches, since only whole pages can be given back. */
+static void discard_up_to(struct run_reader *reader, struct block_link link)
+{
+    if (link.offset != reader->read_end) {
+        store_discard(reader->access->store, reader->read_start, reader->read_end);
+        reader->read_start = link.offset;
+    }
+    reader->read_end = link.offset + sizeof link + link.size;
+}
+
+static bool next_block(struct block_source *source, struct span *block)
+{
+    struct run_reader *reader = CONTAINER_OF(source, struct run_reader, source);
+    if (!reader->next.size || failed())
+        return false;
+    if (reader->discards && reader->next.is_on_disk)
+        discard_up_to(reader, reader->next);
+    return store_read(reader->access, &reader->next, &reader->room, block);
+}
+
+struct run_reader run_reader(struct store_access *access, const struct run *run, struct span low)
+{
+    size_t first = 0;
+    for (size_t past = run_mark_count(run); past - first > 1;) {
+        size_t middle = (first + past) / 2;
+        if (span_compare(run_mark_key(run, middle), low) < 0)
+            first = middle;
+        else
+            past = middle;
+    }
+    return (struct run_reader){
+        .source = {next_block, "a spilled run"},
+        .access = access,
+        .next = run_mark_count(run) ? run_mark(run, first)->link : (struct block_link){0},
+    };
+}
+
+void run_reader_release(struct run_reader *reader)
+{
+    store_discard(reader->access->store, reader->read_start, reader->read_end);
+    buffer_release(&reader->room);
+}

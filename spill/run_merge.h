@@ -1,0 +1,22 @@
+/* A merge over stored runs, with the readers that it needs. */
+#pragma once
+
+#include "spill/merge.h"
+#include "spill/run.h"
+
+struct run_merge {
+    struct merge *merge;
+    size_t count;
+    struct run_reader *readers;
+    struct block_source **sources;
+};
+
+enum run_fate {
+    RUNS_KEPT,
+    RUNS_CONSUMED, /* their disk space is given back as they are read */
+};
+
+/* Release it whether or not this succeeds. */
+bool run_merge_init(struct run_merge *merge, struct store_access *access, const struct run *runs,
+                    size_t count, struct key_range range, enum run_fate fate);
+void run_merge_release(struct run_merge *merge);

@@ -1,0 +1,101 @@
+/* One thread's side of an external sort: takes entries in any order, and turns them into runs. */
+#pragma once
+
+#include "spill/block_writer.h"
+#include "spill/merge.h"
+#include "spill/radix.h"
+#include "spill/run.h"
+
+struct sorter_options {
+    struct store *store;
+    size_t memory;
+    struct combiner *combiner; /* owned by the sorter; may be NULL */
+    uint64_t most;             /* only this many of the smallest keys matter; zero for all */
+    bool always_spills;        /* keeps no run in memory */
+};
+
+/* The fields are private to spill/; they stand here so that adding an entry is inlined. */
+struct sorter {
+    struct sorter_options options;
+    struct buffer entries;
+    size_t count;
+    size_t entry_start;
+    size_t flush_size; /* of the entries and their handles */
+    struct buffer handles;
+    struct buffer cutoff; /* a key with `most` keys at or before it */
+    struct store_access access;
+    struct block_writer writer;
+    struct buffer runs; /* struct run */
+    size_t flushes;
+};
+
+void sorter_init(struct sorter *sorter, const struct sorter_options *options);
+void sorter_release(struct sorter *sorter);
+
+/* Sorts what it holds into a run. */
+bool sorter_flush(struct sorter *sorter);
+
+/* Also gives back the memory that only adding needs. */
+bool sorter_rest(struct sorter *sorter);
+
+/* To add an entry: begin, append its key to the buffer, end the key, append the payload, end. No
+ * key may be a prefix of another. */
+static inline struct buffer *sorter_begin(struct sorter *sorter)
+{
+    sorter->entry_start = sorter->entries.size;
+    if (!buffer_reserve(&sorter->entries, sizeof(struct entry_sizes)))
+        return NULL;
+    sorter->entries.size += sizeof(struct entry_sizes);
+    return &sorter->entries;
+}
+
+/* Returns the key, which lives until the next append. */
+static inline struct span sorter_end_key(struct sorter *sorter)
+{
+    char *start = sorter->entries.data + sorter->entry_start;
+    size_t size = sorter->entries.size - sorter->entry_start - sizeof(struct entry_sizes);
+    store32(start, (uint32_t)size);
+    return (struct span){start + sizeof(struct entry_sizes), size};
+}
+
+/* Instead of ending an entry: drops it if `most` smaller keys are known. */
+static inline bool sorter_drops(struct sorter *sorter, struct span key)
+{
+    if (!sorter->cutoff.size || span_compare(key, buffer_span(&sorter->cutoff)) < 0)
+        return false;
+    sorter->entries.size = sorter->entry_start;
+    return true;
+}
+
+#define SORTER_HANDLE_BYTES (2 * sizeof(uint64_t))
+
+static inline bool sorter_end(struct sorter *sorter)
+{
+    char *start = sorter->entries.data + sorter->entry_start;
+    size_t size = sorter->entries.size - sorter->entry_start - sizeof(struct entry_sizes);
+    store32(start + sizeof(uint32_t), (uint32_t)size - load32(start));
+    sorter->count++;
+    return sorter->entries.size + sorter->count * SORTER_HANDLE_BYTES < sorter->flush_size ||
+           sorter_flush(sorter);
+}
+
+bool sorter_add(struct sorter *sorter, struct entry entry);
+
+/* Takes a run that is sorted already, block by block, without sorting it again. */
+bool sorter_add_run(struct sorter *sorter, struct block_source *source);
+
+/* How many runs, each needing `footprint` to read, this sorter's memory can merge at once. */
+size_t sorter_fan_in(const struct sorter *sorter, size_t footprint);
+
+/* Merges runs, which it releases, into one new run of this sorter. */
+bool sorter_merge(struct sorter *sorter, struct run *runs, size_t count);
+
+static inline size_t sorter_run_count(const struct sorter *sorter)
+{
+    return sorter->runs.size / sizeof(struct run);
+}
+
+static inline struct run *sorter_runs(const struct sorter *sorter)
+{
+    return (struct run *)(void *)sorter->runs.data;
+}

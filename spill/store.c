@@ -1,0 +1,191 @@
+#include "spill/store.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "engine/base/error.h"
+#include "engine/base/file.h"
+#include "engine/base/memory.h"
+#include "engine/base/stats.h"
+
+/* A thread takes this much of the file at a time. Higher keeps a run's blocks together; the unused
+ * end of a lease is a hole. */
+#define LEASE_SIZE (1 * MIB)
+#define WRITE_SIZE (96 * KIB)
+#define NAME_SIZE 512
+
+struct store {
+    const char *directory;
+    char name[NAME_SIZE];
+    pthread_mutex_t lock; /* over making the file, and `size` */
+    int descriptor;
+    uint64_t size;
+};
+
+struct store *store_new(const char *temp_directory)
+{
+    struct store *store = memory_alloc(sizeof *store);
+    if (!store)
+        return NULL;
+    *store = (struct store){
+        .directory = temp_directory,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .descriptor = -1,
+    };
+    snprintf(store->name, sizeof store->name, "the spill file in %s (see --temp-dir)",
+             temp_directory);
+    return store;
+}
+
+void store_free(struct store *store)
+{
+    if (!store)
+        return;
+    /* All that matters has been read back and checked, so an error here changes nothing. */
+    if (store->descriptor >= 0)
+        close(store->descriptor);
+    pthread_mutex_destroy(&store->lock);
+    memory_free(store);
+}
+
+static bool take_lease(struct store *store, size_t size, uint64_t *start)
+{
+    pthread_mutex_lock(&store->lock);
+    if (store->descriptor < 0)
+        store->descriptor = file_temporary(store->directory);
+    bool is_open = store->descriptor >= 0;
+    *start = store->size;
+    store->size += size;
+    pthread_mutex_unlock(&store->lock);
+    return is_open;
+}
+
+static bool write_out(struct store_access *access)
+{
+    struct span bytes = buffer_span(&access->unwritten);
+    uint64_t offset = access->unwritten_offset;
+    access->unwritten_offset += bytes.size;
+    access->unwritten.size = 0;
+    stats_add(STAT_BYTES_SPILLED, bytes.size);
+    return !bytes.size ||
+           file_write_at(access->store->descriptor, bytes, offset, access->store->name);
+}
+
+/* The last block stays unwritten until its link is known. */
+static void link_from_last(struct store_access *access, struct block_link next)
+{
+    struct block_link last = access->last;
+    access->last = next;
+    if (!last.size)
+        return;
+    char *place = last.is_on_disk
+                      ? access->unwritten.data + (last.offset - access->unwritten_offset)
+                      : last.address;
+    memcpy(place, &next, sizeof next);
+}
+
+static bool append_in_memory(struct store_access *access, struct span block)
+{
+    char *address = arena_alloc(&access->resident, sizeof(struct block_link) + block.size);
+    if (!address)
+        return false;
+    memset(address, 0, sizeof(struct block_link));
+    memcpy(address + sizeof(struct block_link), block.data, block.size);
+    link_from_last(access, (struct block_link){.address = address, .size = (uint32_t)block.size});
+    return true;
+}
+
+static bool append_on_disk(struct store_access *access, struct span block)
+{
+    struct buffer *frame = &access->frame;
+    frame->size = 0;
+    if (!block_pack(&access->codec, block, frame))
+        return false;
+    size_t size = sizeof(struct block_link) + frame->size;
+    uint64_t offset = access->unwritten_offset + access->unwritten.size;
+    bool moves = offset + size > access->lease_end;
+    size_t lease = size_round_up(size, LEASE_SIZE);
+    if (moves && !take_lease(access->store, lease, &offset))
+        return false;
+    link_from_last(access, (struct block_link){
+                               .offset = offset, .size = (uint32_t)frame->size, .is_on_disk = 1});
+    if ((moves || access->unwritten.size >= WRITE_SIZE) && !write_out(access))
+        return false;
+    if (moves) {
+        access->unwritten_offset = offset;
+        access->lease_end = offset + lease;
+    }
+    if (!buffer_reserve(&access->unwritten, size))
+        return false;
+    buffer_append(&access->unwritten, &(struct block_link){0}, sizeof(struct block_link));
+    buffer_append(&access->unwritten, frame->data, frame->size);
+    return true;
+}
+
+bool store_append(struct store_access *access, struct span block, struct block_link *link)
+{
+    /* An arena grows by up to a quarter at a time. */
+    bool fits = access->resident.footprint * 5 / 4 + block.size < access->quota;
+    bool stored = fits && !access->last.is_on_disk ? append_in_memory(access, block)
+                                                   : append_on_disk(access, block);
+    *link = access->last;
+    if (!stored)
+        access->last = (struct block_link){0};
+    return stored;
+}
+
+bool store_end_run(struct store_access *access)
+{
+    stats_add(STAT_RUNS, access->last.is_on_disk);
+    access->last = (struct block_link){0};
+    return write_out(access);
+}
+
+bool store_read(struct store_access *access, struct block_link *link, struct buffer *room,
+                struct span *block)
+{
+    struct block_link here = *link;
+    if (!here.is_on_disk) {
+        memcpy(link, here.address, sizeof *link);
+        *block = (struct span){here.address + sizeof *link, here.size};
+        return true;
+    }
+    const struct store *store = access->store;
+    size_t size = sizeof *link + here.size;
+    access->frame.size = 0;
+    char *bytes = buffer_reserve(&access->frame, size);
+    ssize_t got =
+        bytes ? file_read_at(store->descriptor, bytes, size, here.offset, store->name) : -1;
+    if (got != (ssize_t)size)
+        return got >= 0 && fail(STATUS_SYSTEM, "%s: it has been cut short", store->name);
+    memcpy(link, bytes, sizeof *link);
+    link->is_on_disk = 1;
+    struct span frame = {bytes + sizeof *link, here.size};
+    if (!block_unpack(&access->codec, frame, room, store->name))
+        return false;
+    *block = buffer_span(room);
+    return true;
+}
+
+void store_discard(struct store *store, uint64_t start, uint64_t end)
+{
+    /* Where the file system cannot do this, the space is simply kept until the job ends. */
+    if (start < end)
+        (void)fallocate(store->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+                        (off_t)(end - start));
+}
+
+void store_access_trim(struct store_access *access)
+{
+    buffer_release(&access->frame);
+    buffer_release(&access->unwritten);
+}
+
+void store_access_release(struct store_access *access)
+{
+    store_access_trim(access);
+    block_codec_release(&access->codec);
+    arena_release(&access->resident);
+}
