@@ -54,12 +54,16 @@ $(BUILD)/.packages:
 needs-%:
 	@scripts/packages install build $*
 
+demo: needs-build
+	@$(MAKE) all
+	@PATH="$(abspath $(BUILD)):$$PATH" scripts/demo
+
 clean:
 	rm -rf $(BUILD)
 
 include $(sort $(wildcard make/*.mk))
 
-.PHONY: all clean
+.PHONY: all demo clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 -include $(shell find $(addprefix $(BUILD)/,cli engine formats spill tests) -name '*.d' 2>/dev/null)
