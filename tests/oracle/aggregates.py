@@ -122,9 +122,9 @@ def of_numbers(random: Random) -> list[Aggregate]:
         over("top({}, 3)", qty, lambda xs: joined(sorted(xs)[::-1][:3]), is_number=False),
         over("bottom({}, 2)", qty, lambda xs: joined(sorted(xs)[:2]), is_number=False),
         over_pairs("arg_min", column("id"), x,
-                   lambda ids, by: min(zip(ids, by), key=lambda pair: pair[1].value)[0]),
+                   lambda ids, by: min(zip(ids, by), key=lambda pair: Fraction(pair[1].value))[0]),
         over_pairs("arg_max", column("user"), x,
-                   lambda users, by: max(zip(users, by), key=lambda pair: pair[1].value)[0]),
+                   lambda users, by: max(zip(users, by), key=lambda pair: Fraction(pair[1].value))[0]),
     ]
 
 
