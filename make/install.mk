@@ -32,4 +32,7 @@ deb: needs-package
 	@$(MAKE) --silent install DESTDIR=$(BUILD)/deb PREFIX=/usr
 	@packaging/make-deb $(VERSION) $(BUILD)/deb $(BUILD)
 
-.PHONY: install uninstall dist deb
+test-install: needs-test needs-package
+	@scripts/run-tests tests/install/install.bats
+
+.PHONY: install uninstall dist deb test-install

@@ -1,0 +1,22 @@
+# Every allocation of a job fails in turn.
+load helper
+
+@test "a spilling job" {
+    spilling_job
+    stops fail allocate
+}
+
+@test "a merge" {
+    merge_job
+    stops fail allocate
+}
+
+@test "a fan-out" {
+    fan_out_job
+    stops fail allocate
+}
+
+@test "other formats" {
+    formats_job
+    stops fail allocate
+}
