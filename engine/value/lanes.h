@@ -1,0 +1,259 @@
+/* The number kernel's shim: as many 64-bit lanes as the target has, one cell in each. Arithmetic
+ * and comparisons are the compiler's own; only what it cannot express is written per target.
+ *
+ *     lanes_load_cells, lanes_store_cells   between LANES values and their two halves
+ *     lanes_load_text                       16 bytes at `offset` from each of LANES addresses
+ *     lanes_left, lanes_right               shifts that give zero from 64 bits up
+ *     lanes_bits, lanes_in_cell_order       a bit for each true lane; 64 such bits put in order
+ *     lanes_multiply                        of numbers below 2^32
+ *     bytes_equal, bytes_sum                0xff for each equal byte; the sum of a lane's bytes
+ *     bytes_above_nine                      not zero if a byte is
+ *     bytes_as_number                       eight digit values, the first in the lowest byte */
+#pragma once
+
+#include "engine/value/digits.h"
+#include "engine/value/value.h"
+
+#if defined(TARGET_avx2) || defined(TARGET_avx512)
+#define LANES 4
+#elif defined(TARGET_neon)
+#define LANES 2
+#else
+#define LANES 1
+#endif
+
+typedef int64_t lanes __attribute__((vector_size(8 * LANES)));
+typedef uint64_t unsigned_lanes __attribute__((vector_size(8 * LANES)));
+
+struct lane_pair {
+    lanes first;
+    lanes second;
+};
+
+#if LANES == 4
+#include <immintrin.h>
+
+/* Shuffles stay within 128 bits, so the lanes hold cells 0, 2, 1 and 3. */
+ALWAYS_INLINE struct lane_pair lanes_interleave(__m256i low, __m256i high)
+{
+    return (struct lane_pair){(lanes)_mm256_unpacklo_epi64(low, high),
+                              (lanes)_mm256_unpackhi_epi64(low, high)};
+}
+
+ALWAYS_INLINE struct lane_pair lanes_load_cells(const struct value *cells)
+{
+    return lanes_interleave(_mm256_loadu_si256((const void *)cells),
+                            _mm256_loadu_si256((const void *)(cells + 2)));
+}
+
+ALWAYS_INLINE void lanes_store_cells(struct value *cells, lanes units, lanes shapes)
+{
+    struct lane_pair pair = lanes_interleave((__m256i)units, (__m256i)shapes);
+    _mm256_storeu_si256((void *)cells, (__m256i)pair.first);
+    _mm256_storeu_si256((void *)(cells + 2), (__m256i)pair.second);
+}
+
+ALWAYS_INLINE struct lane_pair lanes_load_text(const char *const *texts, size_t offset)
+{
+    return lanes_interleave(
+        _mm256_loadu2_m128i((const void *)(texts[2] + offset), (const void *)(texts[0] + offset)),
+        _mm256_loadu2_m128i((const void *)(texts[3] + offset), (const void *)(texts[1] + offset)));
+}
+
+ALWAYS_INLINE lanes lanes_left(lanes words, lanes bits)
+{
+    return (lanes)_mm256_sllv_epi64((__m256i)words, (__m256i)bits);
+}
+
+ALWAYS_INLINE lanes lanes_right(lanes words, lanes bits)
+{
+    return (lanes)_mm256_srlv_epi64((__m256i)words, (__m256i)bits);
+}
+
+ALWAYS_INLINE uint64_t lanes_bits(lanes truths)
+{
+    return (uint64_t)_mm256_movemask_pd((__m256d)truths);
+}
+
+ALWAYS_INLINE uint64_t lanes_in_cell_order(uint64_t bits)
+{
+    uint64_t differing = (bits ^ bits >> 1) & 0x2222222222222222;
+    return bits ^ differing * 3;
+}
+
+ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
+{
+    return (lanes)_mm256_mul_epu32((__m256i)left, (__m256i)right);
+}
+
+ALWAYS_INLINE lanes bytes_equal(lanes left, lanes right)
+{
+    return (lanes)_mm256_cmpeq_epi8((__m256i)left, (__m256i)right);
+}
+
+ALWAYS_INLINE lanes bytes_sum(lanes words)
+{
+    return (lanes)_mm256_sad_epu8((__m256i)words, _mm256_setzero_si256());
+}
+
+ALWAYS_INLINE lanes bytes_above_nine(lanes words)
+{
+    return (lanes)_mm256_subs_epu8((__m256i)words, _mm256_set1_epi8(9));
+}
+
+ALWAYS_INLINE lanes bytes_as_number(lanes digits)
+{
+    __m256i twos = _mm256_maddubs_epi16((__m256i)digits, _mm256_set1_epi16(1 << 8 | 10));
+    __m256i fours = _mm256_madd_epi16(twos, _mm256_set1_epi32(1 << 16 | 100));
+    return (lanes)_mm256_add_epi64(_mm256_mul_epu32(fours, _mm256_set1_epi64x(10000)),
+                                   _mm256_srli_epi64(fours, 32));
+}
+
+#elif LANES == 2
+#include <arm_neon.h>
+
+ALWAYS_INLINE struct lane_pair lanes_interleave(lanes low, lanes high)
+{
+    return (struct lane_pair){(lanes)vzip1q_s64((int64x2_t)low, (int64x2_t)high),
+                              (lanes)vzip2q_s64((int64x2_t)low, (int64x2_t)high)};
+}
+
+ALWAYS_INLINE struct lane_pair lanes_load_cells(const struct value *cells)
+{
+    return lanes_interleave((lanes)vld1q_u8((const void *)cells),
+                            (lanes)vld1q_u8((const void *)(cells + 1)));
+}
+
+ALWAYS_INLINE void lanes_store_cells(struct value *cells, lanes units, lanes shapes)
+{
+    struct lane_pair pair = lanes_interleave(units, shapes);
+    vst1q_u8((void *)cells, (uint8x16_t)pair.first);
+    vst1q_u8((void *)(cells + 1), (uint8x16_t)pair.second);
+}
+
+ALWAYS_INLINE struct lane_pair lanes_load_text(const char *const *texts, size_t offset)
+{
+    return lanes_interleave((lanes)vld1q_u8((const void *)(texts[0] + offset)),
+                            (lanes)vld1q_u8((const void *)(texts[1] + offset)));
+}
+
+ALWAYS_INLINE lanes lanes_left(lanes words, lanes bits)
+{
+    return (lanes)vshlq_u64((uint64x2_t)words, (int64x2_t)bits) & ((unsigned_lanes)bits < 64);
+}
+
+ALWAYS_INLINE lanes lanes_right(lanes words, lanes bits)
+{
+    return (lanes)vshlq_u64((uint64x2_t)words, (int64x2_t)-bits) & ((unsigned_lanes)bits < 64);
+}
+
+ALWAYS_INLINE uint64_t lanes_bits(lanes truths)
+{
+    return vaddvq_u64((uint64x2_t)(truths & (lanes){1, 2}));
+}
+
+ALWAYS_INLINE uint64_t lanes_in_cell_order(uint64_t bits)
+{
+    return bits;
+}
+
+ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
+{
+    return (lanes)vmull_u32(vmovn_u64((uint64x2_t)left), vmovn_u64((uint64x2_t)right));
+}
+
+ALWAYS_INLINE lanes bytes_equal(lanes left, lanes right)
+{
+    return (lanes)vceqq_u8((uint8x16_t)left, (uint8x16_t)right);
+}
+
+ALWAYS_INLINE lanes bytes_sum(lanes words)
+{
+    return (lanes)vpaddlq_u32(vpaddlq_u16(vpaddlq_u8((uint8x16_t)words)));
+}
+
+ALWAYS_INLINE lanes bytes_above_nine(lanes words)
+{
+    return (lanes)vqsubq_u8((uint8x16_t)words, vdupq_n_u8(9));
+}
+
+ALWAYS_INLINE lanes bytes_as_number(lanes digits)
+{
+    uint16x8_t twos = vshrq_n_u16(vmulq_n_u16((uint16x8_t)digits, 10 << 8 | 1), 8);
+    uint32x4_t fours = vshrq_n_u32(vmulq_n_u32((uint32x4_t)twos, 100 << 16 | 1), 16);
+    return (lanes)vmlal_n_u32(vshrq_n_u64((uint64x2_t)fours, 32), vmovn_u64((uint64x2_t)fours),
+                              10000);
+}
+
+#else
+
+ALWAYS_INLINE lanes lane_of(uint64_t word)
+{
+    return (lanes){(int64_t)word};
+}
+
+ALWAYS_INLINE struct lane_pair lanes_load_cells(const struct value *cells)
+{
+    return (struct lane_pair){{cells->units}, lane_of(cells->shape)};
+}
+
+ALWAYS_INLINE void lanes_store_cells(struct value *cells, lanes units, lanes shapes)
+{
+    *cells = (struct value){.units = units[0], .shape = (uint64_t)shapes[0]};
+}
+
+ALWAYS_INLINE struct lane_pair lanes_load_text(const char *const *texts, size_t offset)
+{
+    return (struct lane_pair){lane_of(load64(*texts + offset)),
+                              lane_of(load64(*texts + offset + 8))};
+}
+
+ALWAYS_INLINE lanes lanes_left(lanes words, lanes bits)
+{
+    return lane_of((uint64_t)words[0] << (bits[0] & 63) & -(uint64_t)((uint64_t)bits[0] < 64));
+}
+
+ALWAYS_INLINE lanes lanes_right(lanes words, lanes bits)
+{
+    return lane_of((uint64_t)words[0] >> (bits[0] & 63) & -(uint64_t)((uint64_t)bits[0] < 64));
+}
+
+ALWAYS_INLINE uint64_t lanes_bits(lanes truths)
+{
+    return truths[0] & 1;
+}
+
+ALWAYS_INLINE uint64_t lanes_in_cell_order(uint64_t bits)
+{
+    return bits;
+}
+
+ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
+{
+    return lane_of((uint64_t)left[0] * (uint64_t)right[0]);
+}
+
+ALWAYS_INLINE lanes bytes_equal(lanes left, lanes right)
+{
+    uint64_t tops = word_bytes_above((uint64_t)(left[0] ^ right[0]), 0) ^ EACH_BYTE(0x80);
+    return lane_of((tops >> 7) * 0xff);
+}
+
+ALWAYS_INLINE lanes bytes_sum(lanes words)
+{
+    const uint64_t even = 0x00ff00ff00ff00ff;
+    uint64_t word = (uint64_t)words[0];
+    return lane_of(((word & even) + (word >> 8 & even)) * 0x0001000100010001 >> 48);
+}
+
+ALWAYS_INLINE lanes bytes_above_nine(lanes words)
+{
+    return lane_of(word_bytes_above((uint64_t)words[0], 9));
+}
+
+ALWAYS_INLINE lanes bytes_as_number(lanes digits)
+{
+    return lane_of(word_as_number((uint64_t)digits[0]));
+}
+
+#endif
