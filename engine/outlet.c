@@ -11,7 +11,7 @@ static bool drain(struct outlet *outlet, uint64_t piece)
     struct sink *sink = outlet->sink;
     struct buffer *pending = &outlet->pending;
     bool sealed = !pending->size || !sink->seal || sink->seal(sink, pending);
-    bool written = sealed && turns_wait(outlet->turns, piece) && !failed_before(error_position()) &&
+    bool written = sealed && turns_wait(outlet->turns, piece) && !failed_here() &&
                    (!pending->size || sink->write(sink, buffer_span(pending)));
     pending->size = 0;
     if (!written)

@@ -54,7 +54,7 @@ static NEVER_INLINE bool end_combining(struct block_writer *writer)
 
 bool block_writer_flush(struct block_writer *writer)
 {
-    bool whole = (!writer->is_combining || end_combining(writer)) && !failed();
+    bool whole = (!writer->is_combining || end_combining(writer)) && !failed_here();
     struct span block = buffer_span(&writer->block);
     writer->block.size = 0;
     return whole && (!block.size || writer->sink->put(writer->sink, block));

@@ -221,7 +221,7 @@ bool merge_next(struct merge *merge, struct merged *merged)
     if (LIKELY(merge->has_started && !is_over(winner))) {
         winner.code = advance(&merge->leaves[winner.leaf]);
         /* A run that ends by failing must not pass for a shorter one. */
-        bool is_broken = UNLIKELY(winner.code == CODE_END) && failed();
+        bool is_broken = UNLIKELY(winner.code == CODE_END) && failed_here();
         for (size_t node = is_broken ? 0 : (merge->count + winner.leaf) / 2; node; node /= 2)
             winner = play(merge, winner, &merge->losers[node]);
         merge->winner = winner;

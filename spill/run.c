@@ -57,7 +57,7 @@ static bool put_block(struct block_sink *sink, struct span block)
     size_t copied = block.size > 64 * KIB ? block.size : key.size;
     size_t footprint = READER_OVERHEAD + copied + (mark.link.is_on_disk ? block.size * 9 / 8 : 0);
     run->reading_footprint = size_max(run->reading_footprint, footprint);
-    return !failed();
+    return !failed_here();
 }
 
 struct run_writer run_writer(struct store_access *access, size_t index_limit)
@@ -78,7 +78,7 @@ static void discard_up_to(struct run_reader *reader, struct block_link link)
 static bool next_block(struct block_source *source, struct span *block)
 {
     struct run_reader *reader = CONTAINER_OF(source, struct run_reader, source);
-    if (!reader->next.size || failed())
+    if (!reader->next.size || failed_here())
         return false;
     if (reader->discards && reader->next.is_on_disk)
         discard_up_to(reader, reader->next);
@@ -98,7 +98,7 @@ struct run_reader run_reader(struct store_access *access, const struct run *run,
     return (struct run_reader){
         .source = {next_block, "a spilled run"},
         .access = access,
-        .next = run_mark_count(run) ? run_mark(run, first)->link : (struct block_link){0},
+        .next = run_mark_count(run) ? run_mark(run, first)->link : (struct block_link){.size = 0},
     };
 }
 

@@ -19,7 +19,7 @@ bool run_merge_init(struct run_merge *merge, struct store_access *access, const 
         merge->sources[i] = &merge->readers[i].source;
     }
     merge->merge = merge_new(merge->sources, count, range);
-    return merge->merge && !failed();
+    return merge->merge && !failed_here();
 }
 
 void run_merge_release(struct run_merge *merge)

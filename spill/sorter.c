@@ -115,7 +115,7 @@ static bool end_run(struct sorter *sorter, struct run *run, bool is_whole)
     if (sorter->writer.block.capacity > LARGEST_KEPT_BLOCK || run->reading_footprint > MIB)
         release_working_memory(sorter);
     bound_indexes(sorter);
-    return is_whole && !failed();
+    return is_whole && !failed_here();
 }
 
 size_t sorter_fan_in(const struct sorter *sorter, size_t footprint)
@@ -170,7 +170,7 @@ static uint64_t *sort_entries(struct sorter *sorter)
         buffer_shrink(&sorter->entries);
     uint64_t *handles =
         (void *)buffer_reserve(&sorter->handles, sorter->count * SORTER_HANDLE_BYTES);
-    if (!handles || failed())
+    if (!handles || failed_here())
         return NULL;
     const char *entries = sorter->entries.data;
     for (size_t i = 0, offset = 0; i < sorter->count; i++) {
@@ -205,7 +205,7 @@ static bool write_sorted(struct sorter *sorter, const uint64_t *handles)
 bool sorter_flush(struct sorter *sorter)
 {
     if (!sorter->count)
-        return !failed();
+        return !failed_here();
     struct run_writer output = begin_run(sorter);
     size_t share = sorter->access.quota ? sorter->entries.size / FEWEST_BLOCKS : BLOCK_SIZE;
     sorter->writer.sink = &output.sink;

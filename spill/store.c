@@ -119,7 +119,7 @@ static bool append_on_disk(struct store_access *access, struct span block)
     }
     if (!buffer_reserve(&access->unwritten, size))
         return false;
-    buffer_append(&access->unwritten, &(struct block_link){0}, sizeof(struct block_link));
+    buffer_append(&access->unwritten, &(struct block_link){.size = 0}, sizeof(struct block_link));
     buffer_append(&access->unwritten, frame->data, frame->size);
     return true;
 }
@@ -132,14 +132,14 @@ bool store_append(struct store_access *access, struct span block, struct block_l
                                                    : append_on_disk(access, block);
     *link = access->last;
     if (!stored)
-        access->last = (struct block_link){0};
+        access->last = (struct block_link){.size = 0};
     return stored;
 }
 
 bool store_end_run(struct store_access *access)
 {
     stats_add(STAT_RUNS, access->last.is_on_disk);
-    access->last = (struct block_link){0};
+    access->last = (struct block_link){.size = 0};
     return write_out(access);
 }
 

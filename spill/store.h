@@ -3,6 +3,7 @@
  * length needs no list of its blocks. */
 #pragma once
 
+#include "engine/base/arena.h"
 #include "spill/block.h"
 
 struct block_link {

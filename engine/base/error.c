@@ -80,6 +80,11 @@ bool failed_before(struct position position)
     return before;
 }
 
+bool failed_here(void)
+{
+    return failed_before(thread_position);
+}
+
 enum status error_status(void)
 {
     return failure.status;

@@ -30,6 +30,9 @@ bool failed(void);
 /* Whether work at `position` is pointless, because a failure at or before it is known. */
 bool failed_before(struct position position);
 
+/* The same for this thread's own position. */
+bool failed_here(void);
+
 enum status error_status(void);
 const char *error_message(void);
 void error_clear(void);
