@@ -1,0 +1,321 @@
+#include "formats/csv/scan.h"
+
+#include "formats/csv/shim.h"
+
+typedef signed char lanes __attribute__((vector_size(LANES)));
+
+/* Matches are counted in a byte for each lane, which this many rounds cannot overflow. */
+#define TALLY_ROUNDS 127
+
+/* Bits 0 to count - 1. */
+ALWAYS_INLINE uint64_t low_bits(size_t count)
+{
+    return count < BLOCK ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+}
+
+ALWAYS_INLINE lanes lanes_at(const char *at)
+{
+    lanes bytes;
+    memcpy(&bytes, at, LANES);
+    return bytes;
+}
+
+ALWAYS_INLINE bool lanes_any(lanes matches)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < LANES; i += sizeof any)
+        any |= load64((const char *)&matches + i);
+    return any;
+}
+
+ALWAYS_INLINE size_t lanes_sum(lanes tally)
+{
+    const uint64_t even_bytes = 0x00ff00ff00ff00ff;
+    uint64_t pairs = 0;
+    for (size_t i = 0; i < LANES; i += sizeof pairs) {
+        uint64_t word = load64((const char *)&tally + i);
+        pairs += (word & even_bytes) + (word >> 8 & even_bytes);
+    }
+    return pairs * 0x0001000100010001 >> 48;
+}
+
+/* Counts line feeds, and says whether the rest are all ASCII above the quote. Most machine-made
+ * files are, and this takes half the work of telling the other bytes apart. */
+ALWAYS_INLINE bool census_plain(const char *at, const char *end, struct census *census)
+{
+    lanes feeds = {0};
+    lanes others = {0};
+#pragma GCC unroll 4
+    for (; at < end; at += LANES) {
+        lanes bytes = lanes_at(at);
+        lanes is_feed = bytes == '\n';
+        feeds -= is_feed;
+        others |= (bytes <= '"') ^ is_feed;
+    }
+    if (lanes_any(others))
+        return false;
+    census->lines += lanes_sum(feeds);
+    return true;
+}
+
+/* Looks at the byte at `end` too. A CRLF counts at its LF. */
+ALWAYS_INLINE void census_mixed(const char *at, const char *end, char quote, struct census *census)
+{
+    lanes lines = {0};
+    lanes quotes = {0};
+    lanes padding = {0};
+    lanes returns = {0};
+    lanes all = {0};
+    for (; at < end; at += LANES) {
+        lanes bytes = lanes_at(at);
+        lanes is_return = bytes == '\r';
+        lines -= (bytes == '\n') | (is_return & ~(lanes_at(at + 1) == '\n'));
+        returns |= is_return;
+        quotes |= bytes == (signed char)quote;
+        padding |= (bytes == ' ') | (bytes == '\t');
+        all |= bytes;
+    }
+    census->lines += lanes_sum(lines);
+    census->has_quotes |= lanes_any(quotes);
+    census->has_padding |= lanes_any(padding);
+    census->has_returns |= lanes_any(returns);
+    census->has_non_ascii |= lanes_any(all < 0);
+}
+
+struct census KERNEL(csv_census)(struct span text, char quote)
+{
+    struct census census = {0};
+    const char *at = text.data;
+    size_t left = text.size;
+    bool is_plain = quote <= '"';
+    while (left > LANES) {
+        size_t size = size_min((left - 1) / LANES, TALLY_ROUNDS) * LANES;
+        is_plain = is_plain && census_plain(at, at + size, &census);
+        if (!is_plain)
+            census_mixed(at, at + size, quote, &census);
+        at += size;
+        left -= size;
+    }
+    char tail[LANES + 1] = {0};
+    if (left)
+        memcpy(tail, at, left);
+    census_mixed(tail, tail + LANES, quote, &census);
+    census.has_quotes &= quote != NO_MARK;
+    return census;
+}
+
+size_t KERNEL(csv_drop_even_quotes)(struct span text, char quote)
+{
+    size_t size = text.size;
+    for (; size >= BLOCK; size -= BLOCK) {
+        /* The parity is odd after an odd run: on a byte that is no quote, or at the block's end. */
+        uint64_t quotes = block_equal(text.data + size - BLOCK, quote);
+        if (prefix_parity(quotes) & ~(quotes & UINT64_MAX >> 1))
+            break;
+    }
+    return size;
+}
+
+/* What one block hands to the next. */
+struct quoting_state {
+    uint64_t inside;      /* all ones or none */
+    uint64_t after_mark;  /* one if its last byte is a separator */
+    uint64_t after_close; /* one if its last byte is a closing quote */
+    uint64_t escapes;
+};
+
+/* Drops the quotes that stand within an unquoted cell. `expected` are the places where a cell
+ * starts. Dropping one changes which of the later ones open, so they go from left to right. */
+static NEVER_INLINE uint64_t drop_literal_quotes(const struct separators *found, const char *block,
+                                                 uint64_t quotes, uint64_t expected,
+                                                 uint64_t inside)
+{
+    for (;;) {
+        uint64_t opening = quotes & (prefix_parity(quotes) ^ inside);
+        uint64_t doubtful = opening & ~expected & ~((quotes ^ opening) << 1);
+        if (!doubtful)
+            return quotes;
+        uint64_t first = doubtful & -doubtful;
+        if (dialect_starts_cell(found->dialect, found->text.data, block + __builtin_ctzll(first)))
+            expected |= first;
+        else
+            quotes ^= first;
+    }
+}
+
+/* The bits before the first of `followers` that is not padding at the end of a cell. */
+static NEVER_INLINE uint64_t before_stray_text(const struct dialect *dialect, const char *block,
+                                               uint64_t followers)
+{
+    for (; followers; followers &= followers - 1) {
+        const char *at = block + __builtin_ctzll(followers);
+        while (dialect_pads(dialect, *at))
+            at++;
+        if (!dialect_separates(dialect, *at))
+            return (followers & -followers) - 1;
+    }
+    return UINT64_MAX;
+}
+
+/* The mask of the bytes within quotes. `marks` are the delimiters and line ends. Clears the bits of
+ * `valid` from text after a closing quote on. */
+ALWAYS_INLINE uint64_t quoted_bytes(const struct separators *found, const char *block, char quote,
+                                    uint64_t marks, struct quoting_state *state, uint64_t *valid,
+                                    bool has_spaces)
+{
+    uint64_t quotes = block_equal(block, quote) & *valid;
+    uint64_t expected = marks << 1 | state->after_mark | state->after_close;
+    if (has_spaces)
+        expected |= ((marks << 1 | state->after_mark) & block_equal(block, ' ')) << 1;
+    uint64_t inside = prefix_parity(quotes) ^ state->inside;
+    if (UNLIKELY(quotes & inside & ~expected & ~((quotes & ~inside) << 1))) {
+        quotes = drop_literal_quotes(found, block, quotes, expected, state->inside);
+        inside = prefix_parity(quotes) ^ state->inside;
+    }
+    uint64_t closing = quotes & ~inside;
+    uint64_t after_close = closing << 1 | state->after_close;
+    uint64_t followers = after_close & ~(quotes | marks) & *valid;
+    if (UNLIKELY(followers))
+        *valid &= before_stray_text(found->dialect, block, followers);
+    state->escapes |= after_close & quotes;
+    state->inside = (uint64_t)((int64_t)inside >> (BLOCK - 1));
+    state->after_mark = marks >> (BLOCK - 1);
+    state->after_close = closing >> (BLOCK - 1);
+    return inside;
+}
+
+ALWAYS_INLINE void separate(struct separators *found, size_t limit, bool has_returns,
+                            bool has_quotes, bool has_spaces)
+{
+    const struct span text = found->text;
+    const char delimiter = found->dialect->delimiter;
+    const char quote = found->dialect->quote;
+    struct quoting_state state = {.after_mark = 1};
+    uint32_t *to = found->starts;
+    const uint32_t *full = to + limit;
+    size_t line_ends = 0;
+    uint64_t valid = UINT64_MAX;
+    *to++ = 0;
+    for (size_t at = 0; to <= full && valid == UINT64_MAX; at += BLOCK) {
+        const char *block = text.data + at;
+        if (UNLIKELY(text.size - at < BLOCK))
+            valid = low_bits(text.size - at);
+        uint64_t ends = block_equal(block, '\n') | (has_returns ? block_equal(block, '\r') : 0);
+        uint64_t marks = ends | block_equal(block, delimiter);
+        if (has_quotes)
+            marks &= ~quoted_bytes(found, block, quote, marks, &state, &valid, has_spaces);
+        marks &= valid;
+        write_offsets(to, (uint32_t)at + 1, marks);
+        to += __builtin_popcountll(marks);
+        line_ends += (size_t)__builtin_popcountll(marks & ends);
+    }
+    found->count = (size_t)(to - found->starts) - 1;
+    found->line_ends = line_ends;
+    found->has_escapes = state.escapes || found->dialect->quotes == QUOTES_WHOLE_CELL;
+}
+
+void KERNEL(csv_separate)(struct separators *found, size_t limit)
+{
+    struct census census = found->census;
+    bool has_quotes = census.has_quotes && found->dialect->quotes == QUOTES_SPAN;
+    if (has_quotes && census.has_padding && dialect_pads(found->dialect, ' '))
+        separate(found, limit, true, true, true);
+    else if (has_quotes)
+        separate(found, limit, true, true, false);
+    else if (census.has_returns)
+        separate(found, limit, true, false, false);
+    else
+        separate(found, limit, false, false, false);
+}
+
+/* What a column loop has to look out for. */
+enum cell_care {
+    CARE_PADDING = 1,
+    CARE_QUOTES = 2,
+    CARE_ESCAPES = 4,
+};
+
+/* Takes one leading space and a pair of quotes off `cell` without a branch. Returns false if the
+ * cell needs more than that. The byte after a cell is its separator. */
+ALWAYS_INLINE bool narrow_cell(struct span *cell, char quote, unsigned care)
+{
+    const char *start = cell->data;
+    ptrdiff_t size = (ptrdiff_t)cell->size;
+    bool is_odd = false;
+    if (care & CARE_PADDING) {
+        bool is_spaced = (*start == ' ') & (size > 0);
+        start += is_spaced;
+        size -= is_spaced;
+        bool is_filled = size > 0;
+        unsigned char first = (unsigned char)*start;
+        unsigned char last = (unsigned char)start[size - is_filled];
+        is_odd = is_filled & ((first <= ' ') | (last <= ' '));
+    }
+    if (care & CARE_QUOTES) {
+        bool is_quoted = *start == quote;
+        start += is_quoted;
+        size -= 2 * (ptrdiff_t)is_quoted;
+        if (care & CARE_ESCAPES) {
+            /* The next quote must be the last byte. */
+            uint64_t quotes = block_equal(start, quote);
+            ptrdiff_t next = quotes ? __builtin_ctzll(quotes) : BLOCK;
+            is_odd |= is_quoted & ((next != size) | (size >= BLOCK));
+        }
+    }
+    *cell = (struct span){start, (size_t)size};
+    return !is_odd;
+}
+
+/* Empty cells come out as text of no length. */
+ALWAYS_INLINE bool read_cells(const struct column_request *request, struct value *cells,
+                              bool is_selected, unsigned care)
+{
+    const struct dialect *dialect = request->separators->dialect;
+    const char *text = request->separators->text.data;
+    const uint32_t *starts = request->separators->starts + request->column;
+    const uint32_t *firsts = request->firsts;
+    const uint16_t *rows = request->rows;
+    const size_t count = request->count;
+    const char quote = dialect->quote;
+    const uint64_t shape = value_shape(KIND_TEXT, 0, 0, request->notation);
+    size_t smallest = SIZE_MAX;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *bounds = starts + firsts[is_selected ? rows[i] : i];
+        struct span raw = {text + bounds[0], bounds[1] - bounds[0] - 1};
+        struct span cell = raw;
+        if (UNLIKELY(!narrow_cell(&cell, quote, care)))
+            cell = dialect_decode(dialect, raw, request->arena);
+        cells[i].text = cell.data;
+        cells[i].shape = shape | cell.size;
+        smallest = size_min(smallest, cell.size);
+    }
+    return !smallest;
+}
+
+ALWAYS_INLINE bool read_with_care(const struct column_request *request, struct value *cells,
+                                  bool is_selected)
+{
+    const struct separators *found = request->separators;
+    bool has_padding = found->census.has_padding && found->dialect->trims;
+    if (!found->census.has_quotes)
+        return has_padding ? read_cells(request, cells, is_selected, CARE_PADDING)
+                           : read_cells(request, cells, is_selected, 0);
+    if (!found->has_escapes)
+        return has_padding ? read_cells(request, cells, is_selected, CARE_PADDING | CARE_QUOTES)
+                           : read_cells(request, cells, is_selected, CARE_QUOTES);
+    return has_padding
+               ? read_cells(request, cells, is_selected, CARE_PADDING | CARE_QUOTES | CARE_ESCAPES)
+               : read_cells(request, cells, is_selected, CARE_QUOTES | CARE_ESCAPES);
+}
+
+bool KERNEL(csv_read_column)(const struct column_request *request, struct value *cells)
+{
+    bool has_missing = request->rows ? read_with_care(request, cells, true)
+                                     : read_with_care(request, cells, false);
+    if (!has_missing)
+        return false;
+    for (size_t i = 0, count = request->count; i < count; i++)
+        cells[i].shape &= -(uint64_t)(cells[i].length != 0);
+    return true;
+}
