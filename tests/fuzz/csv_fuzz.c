@@ -1,5 +1,5 @@
-/* The first three bytes choose how to read the rest. It is compared with libcsv, and then read again
- * with nothing given, so that the header and the delimiter are sniffed. */
+/* The first three bytes choose how to read the rest. It is compared with libcsv, and then read
+ * again with nothing given, so that the header and the delimiter are sniffed. */
 #include "tests/unit/csv_oracle.h"
 
 enum {

@@ -187,7 +187,8 @@ static inline const char *oracle_record(struct oracle *oracle, const char *at, c
         else
             oracle_feed(oracle, *at);
         if (!ends_line)
-            oracle->is_blank &= *at == options->delimiter ? !options->raw : *at == ' ' || *at == '\t';
+            oracle->is_blank &=
+                *at == options->delimiter ? !options->raw : *at == ' ' || *at == '\t';
         bool is_pair = *at == '\r' && at + 1 < end && at[1] == '\n';
         at += is_pair && oracle->has_ended;
         oracle->line += ends_line && !is_pair && !oracle->has_ended && at + 1 < end;
@@ -223,7 +224,8 @@ static inline bool subject_reject(struct row_judge *judge, const struct row_orig
                                   const char *reason)
 {
     (void)reason;
-    struct buffer *entry = &CONTAINER_OF(judge, struct subject, judge)->entries[origin->position.offset];
+    struct buffer *entry =
+        &CONTAINER_OF(judge, struct subject, judge)->entries[origin->position.offset];
     buffer_printf(entry, "bad %llu\n", (unsigned long long)origin->line);
     return true;
 }
@@ -244,7 +246,8 @@ static inline void subject_batch(struct subject *subject, struct cursor *cursor,
         cursor->read(cursor, column, NULL, batch->count, &whole);
         for (size_t row = 0; row < batch->count; row++) {
             struct value cell;
-            cursor->read(cursor, column, &(uint16_t){(uint16_t)row}, 1, &(struct vector){.cells = &cell});
+            cursor->read(cursor, column, &(uint16_t){(uint16_t)row}, 1,
+                         &(struct vector){.cells = &cell});
             bool is_ascii = true;
             for (size_t i = 0; i < cell.length; i++)
                 is_ascii &= !(cell.text[i] & 0x80);

@@ -58,8 +58,9 @@ static void make_row(uint64_t *seed, const struct trial *trial, size_t variety, 
 static void make_table(uint64_t *seed, const struct trial *trial, struct buffer *text)
 {
     static const char *const endings[] = {"\n", "\r\n", "\r", ",\n", ",,\r\n", ",,,,,,,,,,\n"};
-    static const char *const oddities[] = {"\n",        "\r\n",  ",,,\n", " , \n", "# it's 5\", \"\n",
-                                           "#,#,#,#\n", "x\n",   "x,",    "x\r\n", "\"a\"b\n"};
+    static const char *const oddities[] = {
+        "\n",        "\r\n", ",,,\n", " , \n", "# it's 5\", \"\n",
+        "#,#,#,#\n", "x\n",  "x,",    "x\r\n", "\"a\"b\n"};
     size_t variety = seeded_below(seed, 100);
     size_t calm = 2 + seeded_below(seed, 60);
     const char *ending = pick(seed, endings, COUNT_OF(endings));
