@@ -27,8 +27,7 @@ sweep() {
 
 # stops ACTION CALLS [OPTION...]: sweeps the command in $JOB. Some run must be stopped by its fault.
 stops() {
-    run -0 sweep "$@" -- "${JOB[@]}"
-    [[ $output != *' 0 runs stopped'* ]]
+    sweep "$@" --must-stop -- "${JOB[@]}"
 }
 
 # survives ACTION CALLS: the same for a fault that groupx may work around every time.

@@ -67,16 +67,17 @@ with_descriptors() (
     prints with_descriptors 40 "${job[@]}" -P 4 <<<"$expected"
 }
 
-# The first read finds a file that was measured at its full size.
+# cut_at_each_read FILE SIZE ARGUMENT...
+cut_at_each_read() {
+    sweep truncate read --must-stop --file "$1" --size "$2" -- groupx "${@:3}" -j 2 -o out.csv "$1"
+}
+
 @test "a file that is cut while it is read is not taken for a short one" {
     rows 1 60000 >in.csv
     groupx cat -o in.parquet in.csv
     groupx "${QUERY[@]}" --partial -o in.gxp in.csv
     echo yesterday >out.csv
-    JOB=(groupx -a 'sum(v)' -j 2 -o out.csv in.csv)
-    stops truncate read --file in.csv --size "$(head -n 30000 in.csv | wc -c)"
-    JOB=(groupx -a 'sum(v)' -j 2 -o out.csv in.parquet)
-    stops truncate read --file in.parquet --size 1000
-    JOB=(groupx merge -j 2 -o out.csv in.gxp)
-    stops truncate read --file in.gxp --size 1000
+    cut_at_each_read in.csv "$(head -n 30000 in.csv | wc -c)" -a 'sum(v)'
+    cut_at_each_read in.parquet 1000 -a 'sum(v)'
+    cut_at_each_read in.gxp 1000 merge
 }

@@ -1,0 +1,28 @@
+# The kernels that this machine's processor cannot run, under emulation.
+
+# A unit test that calls cpu_choose() tries its kernels on each target.
+KERNEL_TESTS = $(basename $(shell grep -l cpu_choose /dev/null $(wildcard tests/unit/*_test.c)))
+ARM_ROOT = $(abspath $(BUILD))/arm64/root
+ARM_LIBRARIES = $(ARM_ROOT)/usr/lib/aarch64-linux-gnu:$(ARM_ROOT)/lib/aarch64-linux-gnu
+
+test-cross: test-neon test-avx512
+
+$(BUILD)/arm64/.unpacked:
+	@scripts/arm64-libraries $(ARM_ROOT)
+	@touch $@
+
+test-neon: needs-cross $(BUILD)/arm64/.unpacked
+	@TEST_EMULATOR='qemu-aarch64 -L $(ARM_ROOT)' $(MAKE) run-kernel-tests BUILD=$(BUILD)/arm64 \
+	    CC='aarch64-linux-gnu-gcc --sysroot=$(ARM_ROOT)' AR=aarch64-linux-gnu-ar \
+	    CFLAGS='-O1 -Werror' LDFLAGS=-Wl,-rpath-link=$(ARM_LIBRARIES)
+
+# Every feature is said to be there, so that the emulated kernels are chosen.
+test-avx512: needs-cross
+	@$(MAKE) run-kernel-tests BUILD=$(BUILD)/avx512 CFLAGS=-O1 \
+	    CPPFLAGS="'-D__builtin_cpu_supports(feature)=1'" \
+	    TARGET_FLAGS_avx512='$(TARGET_FLAGS_avx2) -Wno-psabi -include tests/cross/avx512.h'
+
+run-kernel-tests: $(KERNEL_TESTS:%=$(BUILD)/%)
+	@scripts/run-tests $^
+
+.PHONY: test-cross test-neon test-avx512 run-kernel-tests
