@@ -58,6 +58,7 @@ struct demand {
     struct names columns;
     size_t batch_rows; /* at most BATCH_ROWS; fewer for very wide queries */
     struct row_judge *judge;
+    bool takes_whole_rows; /* so an input with further columns would lose them */
 
     /* False only if the filter surely keeps none of these rows; one range for each of `columns`.
      * NULL where there is no filter. */

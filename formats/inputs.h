@@ -27,5 +27,6 @@ size_t inputs_useful_threads(const struct inputs *inputs, size_t allowed);
 /* Memory that reading takes on `threads` threads, decompressors included. */
 size_t inputs_footprint(const struct inputs *inputs, size_t threads);
 
-/* From any thread; free it before the inputs. */
+/* From any thread; free it before the inputs. Its positions only rise. A thread that stops before
+ * the end must free its cursor at once, which also ends the reading of later inputs. */
 struct cursor *inputs_cursor(struct inputs *inputs);

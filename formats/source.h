@@ -49,7 +49,26 @@ struct source {
     const char *(*column_type)(const struct source *source, size_t column);
 
     void (*free)(struct source *source);
+
+    /* Set by source_open() and source_match(); formats leave these alone. */
+    struct stream *stream;
+    size_t *places;
 };
+
+/* Opens `path` in the format that its content and the options call for. NULL on failure. */
+struct source *source_open(const char *path, const struct source_request *request);
+void source_close(struct source *source);
+
+/* The same request for an input after the first, whose header is the line that has the demanded
+ * columns. It borrows `demand`. */
+struct source_request source_later_request(const struct source_request *first,
+                                           const struct demand *demand);
+
+/* Matches the demanded columns with the header of a source that is not empty, and binds it. A
+ * column that it lacks is a failure, or with --allow-missing-columns is COLUMN_ABSENT in `places`.
+ */
+bool source_match(struct source *source, const struct demand *demand,
+                  const struct read_options *options, uint64_t input);
 
 /* Each borrows the stream, which is at its start and outlives the source. NULL on failure. */
 struct source *csv_open(struct stream *stream, const struct source_request *request);

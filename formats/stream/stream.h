@@ -23,6 +23,18 @@ bool stream_skip(struct stream *stream, uint64_t size);
 /* Whether the bytes are simply those of a regular file, so claims do not wait for each other. */
 bool stream_is_plain_file(const struct stream *stream);
 
+/* The memory that it takes, decompressors included. */
+size_t stream_footprint(const struct stream *stream);
+
+/* The most descriptors that a stream holds at a time. */
+#define STREAM_DESCRIPTORS 4
+
+/* The size of a plain file. */
+uint64_t stream_size(const struct stream *stream);
+
+/* How many bytes were skipped or claimed. Not while claims are being made. */
+uint64_t stream_offset(const struct stream *stream);
+
 /* A plain file ends at this offset from now on. */
 void stream_stop_at(struct stream *stream, uint64_t offset);
 
@@ -46,3 +58,16 @@ enum claim {
 /* Reads the next `size` bytes straight into `to`. One thread at a time decompresses, while the
  * others parse what they claimed. A file that shrinks while it is read is a failure. */
 enum claim stream_claim(struct stream *stream, char *to, size_t size, struct chunk *chunk);
+
+#define SIZE_UNKNOWN UINT64_MAX
+
+/* What can be told about an input without taking any of its bytes away. */
+struct stream_survey {
+    uint64_t size;    /* as stored; SIZE_UNKNOWN for a pipe */
+    size_t footprint; /* as stream_footprint() is expected to be */
+    bool is_plain;    /* a regular file, and not known to be compressed */
+};
+
+/* Only with `looks_inside` is a file opened. Fails if it does not exist or is a directory. */
+bool stream_survey(const char *path, const struct read_options *options, bool looks_inside,
+                   struct stream_survey *survey);

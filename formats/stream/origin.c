@@ -1,0 +1,106 @@
+#include "formats/stream/origin.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/base/error.h"
+#include "engine/base/file.h"
+#include "engine/base/stats.h"
+
+/* The most that Linux grants without privileges. At the default 64 KiB, the writer and the reader
+ * spend their time waking each other. */
+#define PIPE_CAPACITY ((int)MIB)
+
+const char *origin_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "(stdin)" : path;
+}
+
+bool origin_read_at(const struct origin *origin, char *to, size_t size, uint64_t offset)
+{
+    const char *name = origin->feed.name;
+    ssize_t count = file_read_at(origin->descriptor, to, size, origin->start + offset, name);
+    if (count < 0)
+        return false;
+    return (size_t)count == size ||
+           fail(STATUS_DATA, "%s: the file was truncated while it was being read", name);
+}
+
+static ssize_t read_regular(struct origin *origin, char *to, size_t size)
+{
+    size = size_min(size, origin->feed.most - size_min(origin->feed.most, origin->offset));
+    return origin_read_at(origin, to, size, origin->offset) ? (ssize_t)size : -1;
+}
+
+static ssize_t origin_produce(struct feed *feed, char *to, size_t size)
+{
+    struct origin *origin = CONTAINER_OF(feed, struct origin, feed);
+    ssize_t count = origin->is_regular ? read_regular(origin, to, size)
+                                       : file_read(origin->descriptor, to, size, feed->name);
+    if (count < 0)
+        return -1;
+    origin->offset += (size_t)count;
+    if (origin->is_counted)
+        stats_add(STAT_BYTES_READ, (size_t)count);
+
+    /* Reading again would make a terminal's user end the input twice. */
+    feed->ended = (size_t)count < size;
+    return count;
+}
+
+static void origin_release(struct feed *feed)
+{
+    close(CONTAINER_OF(feed, struct origin, feed)->descriptor);
+}
+
+/* Files under /proc claim to be empty and those under /sys to fill a page; neither has blocks. */
+static bool has_true_size(int descriptor, const struct stat *status)
+{
+    char last[2];
+    return status->st_size > 0 && (status->st_blocks > 0 ||
+                                   pread(descriptor, last, sizeof last, status->st_size - 1) == 1);
+}
+
+static bool inspect(struct origin *origin)
+{
+    struct stat status;
+    if (fstat(origin->descriptor, &status) < 0)
+        return fail_system("%s: cannot read", origin->feed.name);
+    if (S_ISFIFO(status.st_mode))
+        fcntl(origin->descriptor, F_SETPIPE_SZ, PIPE_CAPACITY);
+    if (!S_ISREG(status.st_mode) || !has_true_size(origin->descriptor, &status))
+        return true;
+    off_t start = lseek(origin->descriptor, 0, SEEK_CUR);
+    origin->is_regular = start >= 0 && start <= status.st_size;
+    if (origin->is_regular) {
+        origin->start = (uint64_t)start;
+        origin->feed.most = (uint64_t)(status.st_size - start);
+    }
+    return true;
+}
+
+static bool open_path(struct origin *origin, const char *path)
+{
+    do
+        origin->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    while (origin->descriptor < 0 && errno == EINTR);
+    if (origin->descriptor < 0)
+        return fail_system("%s: cannot open", path);
+    origin->feed.release = origin_release;
+    return true;
+}
+
+struct origin *origin_open(const char *path)
+{
+    struct origin *origin = feed_new(sizeof *origin, NULL, origin_name(path));
+    if (!origin)
+        return NULL;
+    origin->feed.produce = origin_produce;
+    origin->descriptor = STDIN_FILENO;
+    if ((strcmp(path, "-") == 0 || open_path(origin, path)) && inspect(origin))
+        return origin;
+    feed_free(&origin->feed);
+    return NULL;
+}

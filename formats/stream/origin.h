@@ -1,0 +1,22 @@
+/* The bottom layer of a stream: the bytes as they are stored. */
+#pragma once
+
+#include "formats/stream/feed.h"
+
+struct origin {
+    struct feed feed; /* `most` is the size of a regular file */
+    int descriptor;
+    bool is_regular; /* and its size can be trusted */
+    bool is_counted; /* its feed adds to STAT_BYTES_READ */
+    uint64_t start;  /* where standard input stood in its file */
+    uint64_t offset; /* of the next byte for the feed, from `start` */
+};
+
+/* What messages call `path`. */
+const char *origin_name(const char *path);
+
+/* "-" is standard input. Free it as a feed. NULL on failure. */
+struct origin *origin_open(const char *path);
+
+/* From any thread: exactly these bytes of a regular file. */
+bool origin_read_at(const struct origin *origin, char *to, size_t size, uint64_t offset);
