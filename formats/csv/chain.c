@@ -10,6 +10,7 @@
 /* Old DOS programs end a file with this byte. */
 #define END_OF_FILE_MARK '\x1a'
 
+#define CACHE_LINE 64
 #define LOAN_POLL_NANOSECONDS 200000
 
 /* What a thread can learn about its chunk before its turn. The body is its whole lines. */
@@ -24,6 +25,9 @@ struct survey {
 void csv_chain_init(struct csv_chain *chain, struct source_cut start)
 {
     turns_init(&chain->turns);
+    if (chain->chunk_size > SAMPLE_SIZE / 2)
+        chain->chunk_size -= chain->chunk_size % CACHE_LINE;
+    chain->first_offset = start.offset;
     chain->start = start;
     chain->lines = start.lines;
 }
@@ -37,7 +41,7 @@ void csv_chain_release(struct csv_chain *chain)
 /* Room in front of a chunk, for the carry. */
 static size_t headroom(const struct csv_chain *chain)
 {
-    return size_round_up(chain->chunk_size / 4, READ_SLACK);
+    return chain->chunk_size / 4;
 }
 
 static void return_loan(struct csv_chain *chain, struct csv_piece *piece)
@@ -49,12 +53,19 @@ static void return_loan(struct csv_chain *chain, struct csv_piece *piece)
     chain->lent -= size;
 }
 
+/* The kernel's copy from the page cache is up to five times slower on some processors unless both
+ * sides stand alike within a cache line. */
 char *csv_piece_room(struct csv_chain *chain, struct csv_piece *piece)
 {
     return_loan(chain, piece);
+    if (piece->space)
+        return piece->room;
+    piece->space = memory_alloc(headroom(chain) + CACHE_LINE + chain->chunk_size + sizeof "\n");
     if (!piece->space)
-        piece->space = memory_alloc(headroom(chain) + chain->chunk_size + sizeof "\n");
-    return piece->space ? piece->space + headroom(chain) : NULL;
+        return NULL;
+    piece->room = piece->space + headroom(chain);
+    piece->room += (chain->first_offset - (uintptr_t)piece->room) % CACHE_LINE;
+    return piece->room;
 }
 
 void csv_piece_release(struct csv_chain *chain, struct csv_piece *piece)
@@ -200,7 +211,7 @@ static char *join(struct csv_chain *chain, char *chunk, size_t size, bool is_ove
 static bool take_turn(struct csv_chain *chain, struct csv_piece *piece, const struct survey *survey,
                       bool is_last)
 {
-    char *chunk = piece->space + headroom(chain);
+    char *chunk = piece->room;
     size_t carried = chain->carry.size;
     size_t size = carried + survey->chunk.size;
     bool is_oversized = carried > headroom(chain);
@@ -239,7 +250,7 @@ static struct census census_of_both(struct census left, struct census right)
 bool csv_chain_link(struct csv_chain *chain, struct csv_piece *piece, const struct chunk *chunk)
 {
     const struct dialect *dialect = &chain->layout->dialect;
-    struct span bytes = {piece->space + headroom(chain), chunk->size};
+    struct span bytes = {piece->room, chunk->size};
     struct survey survey = survey_chunk(dialect, bytes);
     piece->text = (struct span){bytes.data, 0};
     piece->total = (struct span){0};

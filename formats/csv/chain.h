@@ -17,6 +17,7 @@ struct csv_chain {
     bool ends_file; /* the last chunk is not just the end of a range */
 
     struct turns turns;
+    uint64_t first_offset;
     atomic_size_t lent; /* bytes of oversized pieces that are still in use */
 
     /* Only for the thread whose turn it is. */
@@ -36,6 +37,7 @@ struct csv_piece {
     struct span total; /* a totals row that ends the file, just after `text` */
 
     char *space;
+    char *room; /* for a chunk, within the space */
     struct buffer oversized; /* holds the text instead, after a long record */
 };
 

@@ -77,6 +77,7 @@ struct oracle {
     uint64_t first_line;
     uint64_t cell_line;
     uint64_t fault_line;
+    uint64_t last_line; /* that is not empty */
     bool is_blank;
     bool has_ended;
 };
@@ -156,7 +157,7 @@ static inline void oracle_judge(struct oracle *oracle)
     oracle->has_started = true;
     if (!oracle->count)
         oracle_cell(NULL, 0, oracle);
-    oracle->has_stopped = oracle->fault_line && oracle->fault_line != oracle->line;
+    oracle->has_stopped = oracle->fault_line && oracle->fault_line != oracle->last_line;
     if (oracle->has_stopped) {
         buffer_printf(oracle->out, "stop %llu\n", (unsigned long long)oracle->fault_line);
     } else if (oracle->fault_line || oracle->count < width || oracle->filled > width) {
@@ -186,12 +187,14 @@ static inline const char *oracle_record(struct oracle *oracle, const char *at, c
             oracle->has_ended = ends_line;
         else
             oracle_feed(oracle, *at);
-        if (!ends_line)
+        if (!ends_line) {
+ oracle->last_line = oracle->line;
             oracle->is_blank &=
                 *at == options->delimiter ? !options->raw : *at == ' ' || *at == '\t';
+}
         bool is_pair = *at == '\r' && at + 1 < end && at[1] == '\n';
         at += is_pair && oracle->has_ended;
-        oracle->line += ends_line && !is_pair && !oracle->has_ended && at + 1 < end;
+        oracle->line += ends_line && !is_pair && !oracle->has_ended;
     }
     if (!oracle->has_ended && csv_fini(&oracle->parser, oracle_cell, NULL, oracle))
         oracle->fault_line = oracle->fault_line ? oracle->fault_line : oracle->cell_line;
