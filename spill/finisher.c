@@ -1,0 +1,236 @@
+/* Groups are gathered a batch at a time: their states are absorbed and their items taken as the
+ * entries come, then each call finishes a whole column. With --top, each item is a row instead. */
+#include "spill/finisher.h"
+
+#include "engine/base/error.h"
+#include "engine/base/memory.h"
+#include "engine/base/stats.h"
+#include "engine/plan/projection.h"
+#include "engine/row_batch.h"
+#include "engine/value/key.h"
+
+struct finisher {
+    const struct group_format *format;
+    const struct plan *plan;
+    struct stage *next;
+    size_t thread;
+    uint64_t piece;
+    struct projection *projection;
+    struct row_batch groups;
+    char *records;
+    char *record; /* of the group that is coming in */
+    struct absorption absorption;
+    struct buffer scratch;
+    uint64_t group_count;
+    size_t key_size;
+
+    /* An item waits until the merge has yielded all its repeats. */
+    struct buffer item; /* with its tag */
+    uint64_t repeats;
+
+    bool takes_best_rows;
+    uint64_t best_rows_left;
+    struct arena best_arena; /* for the one state, which outlives a batch of rows */
+};
+
+struct finisher *finisher_new(const struct group_format *format, struct stage *next, size_t thread)
+{
+    const struct plan *plan = format->plan;
+    struct finisher *self = memory_zeroed(1, sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (struct finisher){.format = format, .plan = plan, .next = next, .thread = thread};
+    self->takes_best_rows = plan->query->form == QUERY_TOP || plan->query->form == QUERY_BOTTOM;
+    self->absorption.arena = self->takes_best_rows ? &self->best_arena : &self->groups.arena;
+    size_t cells = self->takes_best_rows ? plan->states->input_count - 1 : plan->call_count;
+    if (row_batch_init(&self->groups, plan->key_count + cells, plan->batch_rows)) {
+        self->records = memory_alloc(self->groups.capacity * plan->finishing_size);
+        self->projection = projection_new(plan);
+    }
+    if (self->records && self->projection)
+        return self;
+    finisher_free(self);
+    return NULL;
+}
+
+void finisher_free(struct finisher *finisher)
+{
+    if (!finisher)
+        return;
+    projection_free(finisher->projection);
+    row_batch_release(&finisher->groups);
+    memory_free(finisher->records);
+    buffer_release(&finisher->scratch);
+    buffer_release(&finisher->item);
+    arena_release(&finisher->best_arena);
+    memory_free(finisher);
+}
+
+static bool damaged(void)
+{
+    return fail(STATUS_DATA, "a saved state is damaged");
+}
+
+static struct finishing finishing_of(struct finisher *self, const struct call *call, char *record)
+{
+    return (struct finishing){call, record + call->state->offset, record + call->work_offset,
+                              &self->groups.arena, &self->scratch};
+}
+
+static void finish_column(struct finisher *self, size_t index)
+{
+    const struct plan *plan = self->plan;
+    const struct call *call = &plan->calls[index];
+    bool bag_stayed = group_bag_stays(self->format, (size_t)(call->state - plan->states));
+    for (size_t row = 0; row < self->groups.count; row++) {
+        struct finishing finishing =
+            finishing_of(self, call, self->records + row * plan->finishing_size);
+        if (bag_stayed)
+            call->aggregate->take_all(&finishing, finishing.data);
+        row_batch_set(&self->groups, row, plan->key_count + index,
+                      call->aggregate->finish(&finishing));
+    }
+}
+
+static NEVER_INLINE bool deliver(struct finisher *self)
+{
+    for (size_t i = 0; i < self->plan->call_count; i++)
+        finish_column(self, i);
+    struct rows groups = row_batch_rows(&self->groups);
+    struct rows results;
+    const uint16_t *kept;
+    bool delivered =
+        !failed_here() &&
+        (!groups.count || !self->next->wanted ||
+         (projection_run(self->projection, &groups, self->next->wanted, &results, &kept) &&
+          self->next->add(self->next, self->thread, self->piece, &results)));
+    row_batch_clear(&self->groups);
+    stats_add(STAT_GROUPS, self->group_count);
+    self->group_count = 0;
+    return delivered && self->next->wanted;
+}
+
+/* False if there is no point in going on. */
+ALWAYS_INLINE bool start_row(struct finisher *self, struct span key)
+{
+    struct row_batch *groups = &self->groups;
+    if (UNLIKELY(row_batch_is_full(groups)) && !deliver(self))
+        return false;
+    struct reader in = row_batch_keep(groups, key);
+    for (size_t i = 0; i < self->plan->key_count; i++)
+        row_batch_set(groups, groups->count, i,
+                      key_decode(&in, self->plan->keys[i].style, &groups->arena));
+    groups->count++;
+    return LIKELY(!in.damaged && in.at == in.end) || damaged();
+}
+
+static void take_waiting_item(struct finisher *self)
+{
+    const struct plan *plan = self->plan;
+    const uint8_t *tag = (const uint8_t *)self->item.data;
+    size_t state = (size_t)(tag[0] << 8 | tag[1]) - ITEM_TAG_BASE;
+    struct span key = {self->item.data + ITEM_TAG_SIZE, self->item.size - ITEM_TAG_SIZE};
+    for (const struct call *call = plan->calls; call < plan->calls + plan->call_count; call++) {
+        if ((size_t)(call->state - plan->states) == state && call->aggregate->take) {
+            struct finishing finishing = finishing_of(self, call, self->record);
+            call->aggregate->take(&finishing, key, self->repeats);
+        }
+    }
+    self->repeats = 0;
+}
+
+static bool add_best_row(struct finisher *self, struct span key)
+{
+    const struct state *state = self->plan->states;
+    if (!self->best_rows_left)
+        return true;
+    self->best_rows_left--;
+    if (!start_row(self, (struct span){key.data, self->key_size}))
+        return false;
+    size_t row = self->groups.count - 1;
+    size_t skipped = self->key_size + ITEM_TAG_SIZE;
+    struct span cells =
+        best_row_cells(state, (struct span){key.data + skipped, key.size - skipped});
+    row_batch_decode(&self->groups, row, self->plan->key_count, cells);
+    struct value verdict = best_rows_verdict(state, self->record, &self->groups.arena);
+    if (verdict.kind == KIND_ERROR)
+        row_batch_set(&self->groups, row, self->plan->key_count, verdict);
+    return true;
+}
+
+static bool add_item(struct finisher *self, const struct merged *merged)
+{
+    struct span key = merged->entry.key;
+    if (!self->record || key.size < self->key_size + ITEM_TAG_SIZE)
+        return damaged();
+    if (self->takes_best_rows)
+        return add_best_row(self, key);
+    if (!merged->repeats_key) {
+        if (self->repeats)
+            take_waiting_item(self);
+        self->item.size = 0;
+        char *to = buffer_reserve(&self->item, key.size - self->key_size);
+        if (!to)
+            return false;
+        self->item.size = key.size - self->key_size;
+        copy_loosely(to, key.data + self->key_size, self->item.size);
+    }
+    struct reader in = reader_of(merged->entry.payload);
+    self->repeats += reader_varint(&in);
+    return true;
+}
+
+ALWAYS_INLINE bool start_group(struct finisher *self, struct span key)
+{
+    if (self->repeats)
+        take_waiting_item(self);
+    self->key_size = key.size - (self->format->has_bags && key.size);
+    self->group_count++;
+    if (self->takes_best_rows) {
+        self->best_rows_left = self->plan->query->best_count;
+        self->record = self->records;
+        arena_reset(&self->best_arena);
+    } else if (start_row(self, (struct span){key.data, self->key_size})) {
+        self->record = self->records + (self->groups.count - 1) * self->plan->finishing_size;
+    } else {
+        return false;
+    }
+    clear_loosely(self->record, self->plan->finishing_size);
+    return true;
+}
+
+ALWAYS_INLINE bool add_entry(struct finisher *self, const struct merged *merged)
+{
+    if (group_entry_is_item(self->format, merged->entry))
+        return add_item(self, merged);
+    if ((!merged->repeats_key || !self->record) && !start_group(self, merged->entry.key))
+        return false;
+    return group_entry_absorb(self->format, self->record, merged->entry.payload,
+                              &self->absorption) ||
+           damaged();
+}
+
+static void add_empty_total(struct finisher *self)
+{
+    struct value all = {.shape = value_shape(KIND_ALL, 0, 0, 0)};
+    for (size_t key = 0; key < self->plan->key_count; key++)
+        row_batch_set(&self->groups, 0, key, all);
+    memset(self->records, 0, self->plan->finishing_size);
+    self->groups.count = 1;
+}
+
+bool finisher_run(struct finisher *finisher, uint64_t piece, struct merge *merge)
+{
+    finisher->piece = piece;
+    finisher->record = NULL;
+    if (!merge)
+        add_empty_total(finisher);
+    struct merged merged;
+    while (merge && merge_next(merge, &merged) && add_entry(finisher, &merged))
+        continue;
+    if (finisher->repeats)
+        take_waiting_item(finisher);
+    if (!failed_here())
+        deliver(finisher);
+    return !failed_here();
+}

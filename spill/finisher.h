@@ -1,0 +1,13 @@
+/* One thread's turning of merged entries into result rows. */
+#pragma once
+
+#include "spill/group_entry.h"
+#include "spill/stage.h"
+
+/* Borrows its arguments. */
+struct finisher *finisher_new(const struct group_format *format, struct stage *next, size_t thread);
+void finisher_free(struct finisher *finisher);
+
+/* Adds the rows of all the groups in `merge`, or as many as are wanted, to a piece of the next
+ * stage. Without a merge, adds the total of no rows at all. */
+bool finisher_run(struct finisher *finisher, uint64_t piece, struct merge *merge);

@@ -1,0 +1,223 @@
+#include "spill/group_entry.h"
+
+#include "engine/base/error.h"
+#include "engine/base/memory.h"
+#include "engine/value/key.h"
+
+/* Temporary text of keys is dropped once there is this much. */
+#define SCRATCH_LIMIT (64 * KIB)
+
+struct group_combiner {
+    struct combiner combiner;
+    const struct group_format *format;
+    uint64_t repeats;
+    struct arena arena;
+    char record[];
+};
+
+/* What adding groups needs besides the groups. */
+struct unloading {
+    const struct group_format *format;
+    struct sorter *sorter;
+    struct buffer group_key;
+    struct arena scratch;
+};
+
+struct group_format group_format(const struct plan *plan)
+{
+    struct group_format format = {.plan = plan};
+    for (size_t i = 0; i < plan->state_count; i++)
+        format.has_bags |= plan->states[i].type->has_bag;
+    return format;
+}
+
+ALWAYS_INLINE void encode_states(const struct group_format *format, const char *record,
+                                 struct buffer *out)
+{
+    const struct plan *plan = format->plan;
+    if (format->has_bags)
+        buffer_byte(out, 0);
+    for (size_t i = 0; i < plan->state_count; i++) {
+        const struct state *state = &plan->states[i];
+        if (UNLIKELY(group_bag_stays(format, i)))
+            buffer_append(out, record + state->offset, sizeof(struct bag));
+        if (state->type->encode)
+            state->type->encode(state, record + state->offset, out);
+    }
+}
+
+static void absorb_bag(struct bag *into, struct reader *in)
+{
+    struct bag from = {0};
+    struct span bytes = reader_bytes(in, sizeof from);
+    memcpy(&from, bytes.data, bytes.size);
+    bag_splice(into, &from);
+}
+
+bool group_entry_absorb(const struct group_format *format, char *record, struct span payload,
+                        const struct absorption *absorption)
+{
+    const struct plan *plan = format->plan;
+    struct reader in = {payload.data, payload.data + payload.size, false};
+    if (format->has_bags)
+        reader_byte(&in);
+    for (size_t i = 0; i < plan->state_count; i++) {
+        const struct state *state = &plan->states[i];
+        if (UNLIKELY(group_bag_stays(format, i)))
+            absorb_bag((void *)(record + state->offset), &in);
+        if (state->type->absorb)
+            state->type->absorb(state, record + state->offset, &in, absorption);
+    }
+    return !in.damaged && in.at == in.end;
+}
+
+static inline void trim_scratch(struct arena *scratch)
+{
+    if (UNLIKELY(scratch->footprint > SCRATCH_LIMIT))
+        arena_release(scratch);
+}
+
+static bool add_items(struct unloading *unloading, size_t index, const char *record)
+{
+    const struct state *state = &unloading->format->plan->states[index];
+    struct span group_key = buffer_span(&unloading->group_key);
+    struct bag_walk walk = bag_walk((const void *)(record + state->offset));
+    for (struct span item; bag_next(&walk, &item);) {
+        struct buffer *out = sorter_begin(unloading->sorter);
+        char *to = out ? buffer_reserve(out, group_key.size + ITEM_TAG_SIZE) : NULL;
+        if (!to)
+            return false;
+        copy_loosely(to, group_key.data, group_key.size);
+        to[group_key.size] = (char)((ITEM_TAG_BASE + index) >> 8);
+        to[group_key.size + 1] = (char)index;
+        out->size += group_key.size + ITEM_TAG_SIZE;
+        if (state->type->item_key)
+            state->type->item_key(state, item, out, &unloading->scratch);
+        else
+            buffer_append(out, item.data, item.size);
+        sorter_end_key(unloading->sorter);
+        buffer_byte(out, 1);
+        trim_scratch(&unloading->scratch);
+        if (!sorter_end(unloading->sorter))
+            return false;
+    }
+    return true;
+}
+
+static bool add_bags(struct unloading *unloading, const char *record)
+{
+    const struct group_format *format = unloading->format;
+    for (size_t i = 0; i < format->plan->state_count; i++) {
+        if (format->plan->states[i].type->has_bag && !group_bag_stays(format, i) &&
+            !add_items(unloading, i, record))
+            return false;
+    }
+    return true;
+}
+
+static bool keep_group_key(struct unloading *unloading, struct span key)
+{
+    unloading->group_key.size = 0;
+    buffer_append(&unloading->group_key, key.data, key.size);
+    return unloading->group_key.data != NULL;
+}
+
+ALWAYS_INLINE bool add_group(struct unloading *unloading, const struct rows *keys, size_t row,
+                             const char *record)
+{
+    const struct group_format *format = unloading->format;
+    struct sorter *sorter = unloading->sorter;
+    struct buffer *out = sorter_begin(sorter);
+    if (UNLIKELY(!out))
+        return false;
+    for (size_t key = 0; key < keys->width; key++)
+        key_encode(keys->columns[key].cells[row], format->plan->keys[key].style, out,
+                   &unloading->scratch);
+    trim_scratch(&unloading->scratch);
+    if (format->has_bags) {
+        if (!keep_group_key(unloading, sorter_end_key(sorter)))
+            return false;
+        buffer_byte(out, 0);
+    }
+    sorter_end_key(sorter);
+    encode_states(format, record, out);
+    return sorter_end(sorter) && (!format->has_bags || add_bags(unloading, record));
+}
+
+static void settle(const struct plan *plan, char *const *records, size_t count, struct arena *arena)
+{
+    for (size_t i = 0; i < plan->state_count; i++) {
+        const struct state *state = &plan->states[i];
+        for (size_t row = 0; state->type->settle && row < count; row++)
+            state->type->settle(state, records[row] + state->offset, arena);
+    }
+}
+
+bool group_entries_add(const struct group_format *format, const struct rows *keys,
+                       char *const *records, struct arena *arena, struct sorter *sorter)
+{
+    struct unloading unloading = {.format = format, .sorter = sorter};
+    settle(format->plan, records, keys->count, arena);
+    size_t row = 0;
+    while (row < keys->count && add_group(&unloading, keys, row, records[row]))
+        row++;
+    buffer_release(&unloading.group_key);
+    arena_release(&unloading.scratch);
+    return !failed_here();
+}
+
+static void combiner_add(struct combiner *combiner, struct span payload)
+{
+    struct group_combiner *self = CONTAINER_OF(combiner, struct group_combiner, combiner);
+    struct reader in = reader_of(payload);
+    if (group_entry_is_item(self->format, (struct entry){.payload = payload}))
+        self->repeats += reader_varint(&in);
+    else if (!group_entry_absorb(self->format, self->record, payload,
+                                 &(struct absorption){.arena = &self->arena}))
+        fail(STATUS_DATA, "a saved state is damaged");
+}
+
+static void combiner_take(struct combiner *combiner, struct buffer *out)
+{
+    struct group_combiner *self = CONTAINER_OF(combiner, struct group_combiner, combiner);
+    if (self->repeats) {
+        buffer_varint(out, self->repeats);
+        self->repeats = 0;
+        return;
+    }
+    encode_states(self->format, self->record, out);
+    clear_loosely(self->record, self->format->plan->state_size);
+    arena_reset(&self->arena);
+}
+
+static void combiner_free(struct combiner *combiner)
+{
+    struct group_combiner *self = CONTAINER_OF(combiner, struct group_combiner, combiner);
+    arena_release(&self->arena);
+    memory_free(self);
+}
+
+struct combiner *group_combiner_new(const void *context)
+{
+    const struct group_format *format = context;
+    struct group_combiner *self = memory_zeroed(1, sizeof *self + format->plan->state_size);
+    if (!self)
+        return NULL;
+    self->combiner = (struct combiner){combiner_add, combiner_take, combiner_free};
+    self->format = format;
+    return &self->combiner;
+}
+
+size_t group_leading_size(const struct plan *plan, size_t count, struct span key)
+{
+    struct reader in = reader_of(key);
+    for (size_t i = 0; i < count; i++)
+        key_skip(&in, plan->keys[i].style);
+    return key.size - reader_left(&in);
+}
+
+size_t group_key_size(const void *context, struct span key)
+{
+    const struct plan *plan = ((const struct group_format *)context)->plan;
+    return group_leading_size(plan, plan->key_count, key);
+}

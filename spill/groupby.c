@@ -1,0 +1,211 @@
+/* Half of the memory is for the tables and half for the sort. Once the tables are unloaded, their
+ * half goes to the stages that shape and write the result. */
+#include "spill/groupby.h"
+
+#include "engine/base/error.h"
+#include "engine/base/memory.h"
+#include "engine/base/threads.h"
+#include "spill/finisher.h"
+#include "spill/gather.h"
+
+struct groupby_lane {
+    struct gather *gather;
+    struct finisher *finisher;
+};
+
+struct groupby {
+    struct group_format format;
+    struct spill_options options;
+    struct sort *sort;
+    bool *bag_stays;
+    size_t held; /* by tables whose bags stay, and for reading those */
+
+    struct cursor_maker cursors;
+    struct row_judge *judge;
+    struct stage *stage;
+    struct groupby_lane lanes[];
+};
+
+size_t groupby_thread_memory(const struct plan *plan)
+{
+    size_t sorts = 1 + (plan->query->sort != NULL) + (plan->query->pivot != NULL);
+    return size_max(sorts, 2) * SORT_THREAD_MEMORY + 2 * gather_footprint(plan);
+}
+
+struct groupby *groupby_new(const struct plan *plan, const struct spill_options *options)
+{
+    struct groupby *groupby =
+        memory_zeroed(1, sizeof *groupby + options->threads * sizeof(struct groupby_lane));
+    if (!groupby)
+        return NULL;
+    groupby->format = group_format(plan);
+    groupby->options = *options;
+    groupby->bag_stays = memory_zeroed(plan->state_count, sizeof *groupby->bag_stays);
+    groupby->sort = sort_new(&(struct sort_options){
+        .threads = options->threads,
+        .memory = options->memory / 2,
+        .temp_directory = options->temp_directory,
+        .always_spills = options->buffer_rows != 0,
+        .combiner_new = group_combiner_new,
+        .group_size = group_key_size,
+        .context = &groupby->format,
+    });
+    if (groupby->sort && groupby->bag_stays)
+        return groupby;
+    groupby_free(groupby);
+    return NULL;
+}
+
+static void free_gathers(struct groupby *groupby)
+{
+    for (size_t i = 0; i < groupby->options.threads; i++) {
+        gather_free(groupby->lanes[i].gather);
+        groupby->lanes[i].gather = NULL;
+    }
+}
+
+void groupby_free(struct groupby *groupby)
+{
+    if (!groupby)
+        return;
+    free_gathers(groupby);
+    sort_free(groupby->sort);
+    memory_free(groupby->bag_stays);
+    memory_free(groupby);
+}
+
+static void read_rows(void *context, size_t thread)
+{
+    struct groupby *groupby = context;
+    const struct plan *plan = groupby->format.plan;
+    size_t share = groupby->options.memory / 2 / groupby->options.threads;
+    struct gather *gather = gather_new(&(struct gather_options){
+        .format = &groupby->format,
+        .sorter = sort_sorter(groupby->sort, thread),
+        .memory = share - size_min(gather_footprint(plan), share / 2),
+        .buffer_rows = groupby->options.buffer_rows,
+    });
+    groupby->lanes[thread].gather = gather;
+    struct cursor *cursor = gather ? groupby->cursors.make(groupby->cursors.context) : NULL;
+    struct scan *scan = cursor ? scan_new(plan, cursor, groupby->judge) : NULL;
+    struct scanned scanned;
+    while (scan && scan_next(scan, &scanned) && gather_add(gather, &scanned))
+        continue;
+    if (scan)
+        scan_free(scan);
+    if (cursor)
+        cursor->free(cursor);
+}
+
+bool groupby_read(struct groupby *groupby, struct cursor_maker cursors, struct row_judge *judge)
+{
+    groupby->cursors = cursors;
+    groupby->judge = judge;
+    return threads_run(groupby->options.threads, read_rows, groupby);
+}
+
+/* Marks the bags that every call can take unsorted; false if there is none. */
+static bool mark_takeable_bags(const struct plan *plan, bool *takeable)
+{
+    for (size_t i = 0; i < plan->call_count; i++)
+        takeable[plan->calls[i].state - plan->states] = plan->calls[i].state->type->has_bag;
+    for (size_t i = 0; i < plan->call_count; i++)
+        takeable[plan->calls[i].state - plan->states] &= plan->calls[i].aggregate->take_all != NULL;
+    return memchr(takeable, true, plan->state_count) != NULL;
+}
+
+/* Selecting or hashing a bag's items is several times faster than sorting them, but needs all of a
+ * group's items in memory. */
+static void let_bags_stay(struct groupby *groupby)
+{
+    if (!mark_takeable_bags(groupby->format.plan, groupby->bag_stays))
+        return;
+    size_t tables = 0;
+    uint64_t largest_group = 0;
+    for (size_t i = 0; i < groupby->options.threads; i++) {
+        if (!groupby->lanes[i].gather)
+            return;
+        struct gather_holdings holdings = gather_holdings(groupby->lanes[i].gather);
+        if (holdings.has_unloaded)
+            return;
+        tables += holdings.footprint;
+        largest_group += holdings.largest_bag;
+    }
+    size_t takers = groupby->format.plan->key_count ? groupby->options.threads : 1;
+    size_t held = tables + takers * largest_group * TAKE_ALL_BYTES;
+    if (held > groupby->options.memory / 8 * 3)
+        return;
+    groupby->format.bag_stays = groupby->bag_stays;
+    groupby->held = held;
+}
+
+static void unload_table(void *context, size_t thread)
+{
+    struct groupby *groupby = context;
+    struct gather *gather = groupby->lanes[thread].gather;
+    if (gather && gather_unload(gather))
+        sorter_rest(sort_sorter(groupby->sort, thread));
+}
+
+/* Leaves every group in a run that one merge can take. */
+static bool seal(struct groupby *groupby)
+{
+    if (!threads_run(groupby->options.threads, unload_table, groupby))
+        return false;
+    if (!groupby->format.bag_stays)
+        free_gathers(groupby);
+    return sort_seal(groupby->sort);
+}
+
+static bool has_total_row(const struct plan *plan)
+{
+    return plan->query->form == QUERY_AGGREGATE && (!plan->key_count || plan->query->rollup);
+}
+
+static bool finish_range(void *context, size_t thread, uint64_t range, struct merge *merge)
+{
+    struct groupby *groupby = context;
+    struct stage *stage = groupby->stage;
+    struct finisher **finisher = &groupby->lanes[thread].finisher;
+    if (!*finisher)
+        *finisher = finisher_new(&groupby->format, stage, thread);
+    bool totals_nothing = sort_is_empty(groupby->sort) && has_total_row(groupby->format.plan);
+    bool is_whole =
+        merge && *finisher && finisher_run(*finisher, range, totals_nothing ? NULL : merge);
+    return stage->end_piece(stage, thread, range, is_whole);
+}
+
+/* What the later stages need is all that is left afterwards. */
+static bool finish_groups(struct groupby *groupby, const struct stage_options *options)
+{
+    bool done = stage_drain(groupby->stage, options, groupby->sort, finish_range, groupby);
+    for (size_t i = 0; i < groupby->options.threads; i++) {
+        finisher_free(groupby->lanes[i].finisher);
+        groupby->lanes[i].finisher = NULL;
+    }
+    free_gathers(groupby);
+    sort_free(groupby->sort);
+    groupby->sort = NULL;
+    return done;
+}
+
+bool groupby_write(struct groupby *groupby, struct sink_opener *opener)
+{
+    let_bags_stay(groupby);
+    if (!seal(groupby))
+        return false;
+    struct stage_options options = {
+        .plan = groupby->format.plan,
+        .opener = opener,
+        .threads = groupby->options.threads,
+        .memory = groupby->options.memory / 2 - groupby->held,
+        .temp_directory = groupby->options.temp_directory,
+    };
+    struct stage *stage = stages_new(&options);
+    if (!stage)
+        return false;
+    groupby->stage = stage;
+    bool done = finish_groups(groupby, &options) && stage->finish(stage);
+    stage->free(stage);
+    return done;
+}

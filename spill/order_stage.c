@@ -1,0 +1,133 @@
+/* --sort. An entry's key is the columns sorted by and then the row's place in key order, which
+ * settles ties; its payload is the row. */
+#include "engine/base/error.h"
+#include "engine/base/memory.h"
+#include "engine/row_batch.h"
+#include "engine/value/key.h"
+#include "spill/stage.h"
+
+struct order_lane {
+    uint64_t rows_seen;
+    struct arena scratch;
+    char padding[64]; /* keeps the threads' lanes in different cache lines */
+};
+
+struct order_stage {
+    struct stage stage;
+    struct stage_options options; /* for the output stage */
+    const struct result_columns *columns;
+    const struct plan_order *order;
+    size_t order_count;
+    struct sort *sort;
+    struct stage *next;
+    struct order_lane lanes[];
+};
+
+static struct order_stage *order_of(struct stage *stage)
+{
+    return CONTAINER_OF(stage, struct order_stage, stage);
+}
+
+static void encode_order(const struct order_stage *self, const struct rows *rows, size_t row,
+                         struct buffer *out, struct arena *scratch)
+{
+    for (const struct plan_order *by = self->order; by < self->order + self->order_count; by++) {
+        struct value cell = rows->columns[by->column].cells[row];
+        unsigned style = KEY_BY_VALUE | (by->descending ? KEY_DESCENDING : 0);
+        /* Missing stays last even where keys are in byte order. */
+        if (self->options.plan->query->byte_order && by->column < self->columns->key_count &&
+            cell.kind != KIND_MISSING)
+            style |= KEY_BYTES;
+        key_encode(cell, style, out, scratch);
+    }
+}
+
+static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct rows *rows)
+{
+    struct order_stage *self = order_of(stage);
+    struct order_lane *lane = &self->lanes[thread];
+    struct sorter *sorter = sort_sorter(self->sort, thread);
+    arena_reset(&lane->scratch);
+    for (size_t row = 0; row < rows->count; row++) {
+        struct buffer *out = sorter_begin(sorter);
+        if (!out)
+            return false;
+        encode_order(self, rows, row, out, &lane->scratch);
+        char place[KEY_POSITION_SIZE];
+        key_store_position(place, (struct position){piece, lane->rows_seen++});
+        buffer_append(out, place, sizeof place);
+        if (sorter_drops(sorter, sorter_end_key(sorter)))
+            continue;
+        for (size_t column = 0; column < self->columns->names.count; column++)
+            value_encode(rows->columns[column].cells[row], out);
+        if (!sorter_end(sorter))
+            return false;
+    }
+    return !failed_here();
+}
+
+static bool deliver(void *context, size_t thread, uint64_t piece, struct merge *merge)
+{
+    struct order_stage *self = context;
+    struct stage *next = self->next;
+    struct row_batch batch;
+    bool going = row_batch_init(&batch, self->columns->names.count, BATCH_ROWS) && merge;
+    for (struct merged merged; going && next->wanted && merge_next(merge, &merged);) {
+        row_batch_decode(&batch, batch.count++, 0, merged.entry.payload);
+        if (row_batch_is_full(&batch))
+            going = stage_add_batch(next, thread, piece, &batch);
+    }
+    going = going && stage_add_batch(next, thread, piece, &batch);
+    row_batch_release(&batch);
+    return next->end_piece(next, thread, piece, going);
+}
+
+static bool finish(struct stage *stage)
+{
+    struct order_stage *self = order_of(stage);
+    if (!sort_seal(self->sort))
+        return false;
+    self->next = output_stage_new(&self->options, self->columns);
+    return self->next && stage_drain(self->next, &self->options, self->sort, deliver, self) &&
+           self->next->finish(self->next);
+}
+
+static void free_stage(struct stage *stage)
+{
+    struct order_stage *self = order_of(stage);
+    if (self->next)
+        self->next->free(self->next);
+    for (size_t i = 0; i < self->options.threads; i++)
+        arena_release(&self->lanes[i].scratch);
+    sort_free(self->sort);
+    memory_free(self);
+}
+
+struct stage *order_stage_new(const struct stage_options *options,
+                              const struct result_columns *columns, const struct plan_order *order,
+                              size_t order_count)
+{
+    if (!order_count)
+        return output_stage_new(options, columns);
+    struct order_stage *self =
+        memory_zeroed(1, sizeof *self + options->threads * sizeof(struct order_lane));
+    if (!self)
+        return NULL;
+    uint64_t limit = options->plan->query->limit;
+    self->stage = (struct stage){add, stage_end_collected, finish, free_stage, NO_LIMIT};
+    self->options = *options;
+    self->options.memory = options->memory / 4;
+    self->columns = columns;
+    self->order = order;
+    self->order_count = order_count;
+    self->sort = sort_new(&(struct sort_options){
+        .threads = options->threads,
+        .memory = options->memory - self->options.memory,
+        .temp_directory = options->temp_directory,
+        .most = limit == NO_LIMIT ? 0 : limit,
+    });
+    if (self->sort)
+        return &self->stage;
+    free_stage(&self->stage);
+    return NULL;
+}
