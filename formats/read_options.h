@@ -24,6 +24,7 @@ struct read_options {
     struct names nulls;
     char decimal;
     const char *encoding;
+    const char *zone; /* --tz, for timestamps that a format stores in UTC */
     const char *record;
     bool big_endian;
     bool allow_missing_columns;
