@@ -8,11 +8,21 @@
 struct target *target_open(const char *path);
 const char *target_name(const struct target *target);
 bool target_is_terminal(const struct target *target);
+bool target_is_file(const struct target *target);
+
+/* The terminal's width, or zero. */
+size_t target_columns(const struct target *target);
 
 bool target_write(struct target *target, struct span bytes);
 
 /* Puts the file in place, unless failed(). */
 bool target_commit(struct target *target);
 
-/* Discards what was not committed. */
+/* Discards what was not committed. Takes NULL too. */
 void target_free(struct target *target);
+
+/* Makes `text` the whole of standard output, unless failed(). */
+bool target_print(struct span text);
+
+/* Whether writing to one path would replace, or get mixed into, the file or pipe at the other. */
+bool target_paths_clash(const char *left, const char *right);

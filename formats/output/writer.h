@@ -2,13 +2,8 @@
 #pragma once
 
 #include "engine/sink.h"
+#include "formats/output/compress.h"
 #include "formats/output/target.h"
-
-enum compression {
-    COMPRESSION_NONE,
-    COMPRESSION_GZIP,
-    COMPRESSION_ZSTD,
-};
 
 struct write_options {
     const struct output_format *format;
@@ -16,9 +11,16 @@ struct write_options {
     bool no_header;
     bool chart;
     bool colour;
+    bool copies_rows; /* they are data, so even a row of missing cells must read back as a row */
     const char *temp_directory;
     size_t threads;
     size_t memory; /* what the writer should stay within, if the data allows */
+};
+
+enum format_trait {
+    FORMAT_BINARY = 1,      /* it compresses itself, and is not for a terminal */
+    FORMAT_NEEDS_NAMES = 2, /* its column names cannot be left out */
+    FORMAT_HOLDS_ROWS = 4,  /* it uses `memory` */
 };
 
 struct output_format {
@@ -28,11 +30,19 @@ struct output_format {
     /* The sink borrows all three; finishing it does not commit the target. NULL on failure. */
     struct sink *(*open)(struct target *target, const struct result_columns *columns,
                          const struct write_options *options);
+    unsigned traits;
 };
 
-/* Sets the format and compression from --to (or NULL) and the file's ending (or NULL). */
+/* The last row has no name. */
+extern const struct output_format output_formats[];
+
+/* Sets the format and compression from --to (or NULL) and the file's ending (or NULL), and refuses
+ * the options already set that this format cannot honour. */
 bool writer_choose(struct write_options *options, const char *name, const char *path,
                    bool is_terminal);
+
+/* Memory that the chosen writer may take, beside the stretches that it is handed. */
+size_t writer_footprint(const struct write_options *options);
 
 /* The format's sink, compressed as the options say. */
 struct sink *writer_open(struct target *target, const struct result_columns *columns,
@@ -40,3 +50,5 @@ struct sink *writer_open(struct target *target, const struct result_columns *col
 
 struct sink *parquet_sink_open(struct target *target, const struct result_columns *columns,
                                const struct write_options *options);
+struct sink *csv_sink_open(struct target *target, const struct result_columns *columns, const struct write_options *options);
+struct sink *tsv_sink_open(struct target *target, const struct result_columns *columns, const struct write_options *options);

@@ -1,0 +1,30 @@
+#include "cli/commands.h"
+
+#include "engine/names.h"
+
+const struct command command_table[] = {
+    {"", "groupx", COMMAND_GROUP, "group and aggregate CSV, Parquet and binary files of any size",
+     "  groupx -g city -a 'count(), sum(amount) as total, p95(ms)' orders.csv\n"
+     "  groupx -g 'month(day)' -w \"status = 'paid'\" -o report.xlsx orders/*.csv.gz\n"
+     "  groupx -g product --top 3 --by amount orders.csv\n",
+     group_run},
+    {0},
+};
+
+const struct command *command_named(const char *word)
+{
+    for (const struct command *command = command_table + 1; command->name; command++) {
+        if (!strcmp(command->name, word))
+            return command;
+    }
+    return NULL;
+}
+
+const char *command_nearest(const char *word)
+{
+    const char *words[COUNT_OF(command_table)];
+    size_t count = 0;
+    for (const struct command *command = command_table + 1; command->name; command++)
+        words[count++] = command->name;
+    return names_nearest((struct names){count, words}, span_of(word));
+}

@@ -1,0 +1,59 @@
+/* What every command that reads rows and writes a result does around its own work.
+ *
+ * Call order: start, open_output, open_inputs, share_memory; then explain, or else the reading,
+ * end_reading, the writing and commit; and always release. A command that has no use for one of the
+ * middle steps leaves it out. */
+#pragma once
+
+#include "cli/judge.h"
+#include "formats/inputs.h"
+#include "formats/output/writer.h"
+#include "spill/groupby.h"
+
+/* It points into itself, so it must not be moved. */
+struct job {
+    const struct options *options;
+
+    struct target *target; /* NULL with --explain */
+    struct write_options writing;
+    struct sink_opener opener; /* of the result's writer on `target` */
+
+    struct judge *judge;
+    struct source_request request;
+    struct inputs *inputs;
+    struct plan *plan;
+    struct demand demand; /* `demand.judge` is the one to hand to a scan */
+
+    /* The threads and the memory for the command's own work. */
+    struct spill_options spill;
+    size_t reading_memory;
+    size_t writing_memory;
+    size_t reserved_memory; /* for records and cells of the largest size */
+};
+
+/* Also starts the progress line. */
+void job_start(struct job *job, const struct options *options);
+
+/* Opens -o and chooses its format, so that a bad one is refused before any input is read. */
+bool job_open_output(struct job *job);
+
+/* Opens the inputs, plans the query from their header and binds them to it. */
+bool job_open_inputs(struct job *job, enum reading_order order);
+
+/* Fills `spill` with as many threads as are useful and fit, if each needs `thread_memory` for the
+ * command's own work, and with the memory that is left for that work. */
+void job_share_memory(struct job *job, size_t thread_memory);
+
+/* Prints --explain. `method` is the command's own "name: value" lines. */
+bool job_explain(const struct job *job, const char *method);
+
+struct cursor_maker job_cursors(struct job *job);
+
+/* After the last cursor is freed: closes the inputs, reports the skipped rows, puts --rejects in
+ * place and applies --fail-empty. */
+bool job_end_reading(struct job *job);
+
+/* Puts the output in place. */
+bool job_commit(struct job *job);
+
+void job_release(struct job *job);

@@ -1,0 +1,20 @@
+/* What this process may use of the machine. */
+#pragma once
+
+#include "engine/base/common.h"
+
+/* The least of physical memory, the limits of its control groups, RLIMIT_AS and RLIMIT_DATA. */
+size_t machine_memory(void);
+
+/* The processors in its affinity mask, or fewer under a control group's quota. */
+size_t machine_processors(void);
+
+/* Where the two above find the control groups; tests give a tree of their own. */
+struct cgroup_place {
+    const char *membership; /* such as /proc/self/cgroup */
+    const char *mount;      /* such as /sys/fs/cgroup */
+};
+
+/* SIZE_MAX where there is no limit. */
+size_t cgroup_memory(struct cgroup_place place);
+size_t cgroup_processors(struct cgroup_place place);

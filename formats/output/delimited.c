@@ -1,0 +1,188 @@
+/* CSV and TSV. A cell is quoted only where it would otherwise read back as something else. */
+#include "engine/base/error.h"
+#include "engine/value/decimal.h"
+#include "formats/output/lanes.h"
+#include "formats/output/text_sink.h"
+
+enum {
+    SHORT_TEXT = 48, /* the most that the fast lane copies */
+    PRINTABLE_SCALE = 40,
+    CELL_ROOM = DECIMAL_TEXT_MAX + 1, /* for any cell of the fast lane and its delimiter */
+};
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+static bool has_outer_blank(struct span text)
+{
+    return is_blank(text.data[0]) | is_blank(text.data[text.size - 1]);
+}
+
+static inline lanes breaks_csv(lanes bytes)
+{
+    return (bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r');
+}
+
+static inline lanes breaks_tsv(lanes bytes)
+{
+    return (bytes == '\t') | (bytes == '\n') | (bytes == '\r');
+}
+
+/* `text` is not empty and is followed by READ_SLACK. */
+ALWAYS_INLINE bool is_plain(struct span text, char delimiter)
+{
+    if (delimiter == ',')
+        return !(lanes_any(text, breaks_csv) | has_outer_blank(text));
+    return !(lanes_any(text, breaks_tsv) | has_outer_blank(text) | (text.data[0] == '"'));
+}
+
+static void append_quoted(struct span text, char delimiter, const char *column, struct buffer *out)
+{
+    if (delimiter == '\t' && lanes_any(text, breaks_tsv)) {
+        fail(STATUS_DATA, "'%s' in column %s has a tab or line break, which TSV cannot hold; use --to csv",
+             excerpt(text).text, excerpt(span_of(column)).text);
+        return;
+    }
+    buffer_byte(out, '"');
+    for (const char *quote; (quote = memchr(text.data, '"', text.size));) {
+        size_t size = (size_t)(quote - text.data) + 1;
+        buffer_append(out, text.data, size);
+        buffer_byte(out, '"');
+        text = (struct span){text.data + size, text.size - size};
+    }
+    buffer_append(out, text.data, text.size);
+    buffer_byte(out, '"');
+}
+
+/* The slow lane, for any cell. It is formatted in place, since it rarely needs quotes. */
+static void append_cell(struct value cell, char delimiter, const char *column, struct buffer *out)
+{
+    if (cell.kind == KIND_TEXT && !is_plain(value_span(cell), delimiter)) {
+        append_quoted(value_span(cell), delimiter, column, out);
+        return;
+    }
+    size_t start = out->size;
+    value_format(cell, out);
+    if (cell.kind != KIND_LIST || out->size == start)
+        return;
+    struct span text = {out->data + start, out->size - start};
+    if (is_plain(text, delimiter))
+        return;
+    struct buffer copy = {0};
+    buffer_append(&copy, text.data, text.size);
+    out->size = start;
+    if (copy.size)
+        append_quoted(buffer_span(&copy), delimiter, column, out);
+    buffer_release(&copy);
+}
+
+/* Ends a row that has nothing but its delimiters, which a reader would pass over. */
+static void end_empty_row(const struct text_sink *text, size_t width, char delimiter, struct buffer *out)
+{
+    if (width == 1 || text->options->copies_rows)
+        buffer_string(out, "\"\"");
+    for (size_t column = 1; column < width; column++)
+        buffer_byte(out, delimiter);
+    buffer_byte(out, '\n');
+}
+
+ALWAYS_INLINE bool encode_row(const struct text_sink *text, const struct vector *columns, size_t width, size_t row,
+                              char delimiter, struct buffer *out)
+{
+    size_t start = out->size;
+    char *to = buffer_reserve(out, width * CELL_ROOM);
+    if (!to)
+        return false;
+    for (size_t column = 0; column < width; column++) {
+        struct value cell = columns[column].cells[row];
+        if (cell.kind == KIND_TEXT && cell.length <= SHORT_TEXT && is_plain(value_span(cell), delimiter)) {
+            memcpy(to, cell.text, SHORT_TEXT);
+            to += cell.length;
+        } else if (cell.kind == KIND_NUMBER && cell.scale <= PRINTABLE_SCALE) {
+            to = decimal_print(cell, to);
+        } else if (cell.kind != KIND_MISSING) {
+            out->size = (size_t)(to - out->data);
+            append_cell(cell, delimiter, text->columns->names.items[column], out);
+            to = buffer_reserve(out, (width - column) * CELL_ROOM);
+            if (!to)
+                return false;
+        }
+        *to++ = delimiter;
+    }
+    out->size = (size_t)(to - out->data);
+    if (LIKELY(out->size - start > width)) {
+        to[-1] = '\n';
+    } else {
+        out->size = start;
+        end_empty_row(text, width, delimiter, out);
+    }
+    return true;
+}
+
+ALWAYS_INLINE void encode_rows(struct sink *sink, struct rows rows, char delimiter, struct buffer *out)
+{
+    const struct text_sink *text = CONTAINER_OF(sink, struct text_sink, sink);
+    for (size_t row = 0; row < rows.count; row++) {
+        if (!encode_row(text, rows.columns, rows.width, row, delimiter, out))
+            return;
+    }
+}
+
+static void encode_csv(struct sink *sink, const struct rows *rows, struct buffer *out)
+{
+    encode_rows(sink, *rows, ',', out);
+}
+
+static void encode_tsv(struct sink *sink, const struct rows *rows, struct buffer *out)
+{
+    encode_rows(sink, *rows, '\t', out);
+}
+
+/* The start of a file also tells a reader its encoding and its delimiter. */
+static bool would_mislead(const char *name, size_t column, size_t width)
+{
+    if (column == 0 && (!strncmp(name, "\xef\xbb\xbf", 3) || !strncasecmp(name, "sep=", 4)))
+        return true;
+    return width == 1 && (!*name || strpbrk(name, ",;\t|"));
+}
+
+static void append_header(struct names names, char delimiter, struct buffer *out)
+{
+    struct buffer copy = {0}; /* for its READ_SLACK */
+    for (size_t i = 0; i < names.count; i++) {
+        copy.size = 0;
+        buffer_string(&copy, names.items[i]);
+        if (!copy.data)
+            break;
+        if (would_mislead(names.items[i], i, names.count))
+            append_quoted(buffer_span(&copy), delimiter, names.items[i], out);
+        else
+            append_cell(value_text(copy.data, copy.size), delimiter, names.items[i], out);
+        buffer_byte(out, i + 1 < names.count ? delimiter : '\n');
+    }
+    buffer_release(&copy);
+}
+
+static struct sink *open_delimited(struct text_sink *text, char delimiter)
+{
+    if (!text)
+        return NULL;
+    text->sink.encode = delimiter == ',' ? encode_csv : encode_tsv;
+    if (!text->options->no_header)
+        append_header(text->columns->names, delimiter, &text->head);
+    return text_sink_ready(text);
+}
+
+struct sink *csv_sink_open(struct target *target, const struct result_columns *columns,
+                           const struct write_options *options)
+{
+    return open_delimited(text_sink_new(sizeof(struct text_sink), target, columns, options), ',');
+}
+
+struct sink *tsv_sink_open(struct target *target, const struct result_columns *columns,
+                           const struct write_options *options)
+{
+    return open_delimited(text_sink_new(sizeof(struct text_sink), target, columns, options), '\t');
+}
