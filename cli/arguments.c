@@ -133,7 +133,8 @@ static char *read_text(const char *path, struct arena *arena)
         return NULL;
     }
     struct buffer bytes = {0};
-    char *text = read_all(descriptor, path, &bytes) ? arena_string(arena, buffer_span(&bytes)) : NULL;
+    char *text =
+        read_all(descriptor, path, &bytes) ? arena_string(arena, buffer_span(&bytes)) : NULL;
     buffer_release(&bytes);
     if (!is_standard)
         close(descriptor);

@@ -25,7 +25,8 @@ static void append_words(const struct option_row *row, struct buffer *out)
 }
 
 /* A shell's `case` must end with the command that needs no word, which is the table's first. */
-static void append_each_command(void (*append)(const struct command *, const char *, struct buffer *),
+static void append_each_command(void (*append)(const struct command *, const char *,
+                                               struct buffer *),
                                 struct buffer *out)
 {
     for (const struct command *command = command_table + 1; command->name; command++)
@@ -57,7 +58,8 @@ static void append_bash_value(const struct option_row *row, struct buffer *out)
     buffer_string(out, " ;;\n");
 }
 
-static void append_bash_command(const struct command *command, const char *pattern, struct buffer *out)
+static void append_bash_command(const struct command *command, const char *pattern,
+                                struct buffer *out)
 {
     buffer_printf(out, "    %s) options='", pattern);
     for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++) {
@@ -120,7 +122,8 @@ static void append_zsh_option(const struct option_row *row, struct buffer *out)
     buffer_string(out, "' \\\n");
 }
 
-static void append_zsh_command(const struct command *command, const char *pattern, struct buffer *out)
+static void append_zsh_command(const struct command *command, const char *pattern,
+                               struct buffer *out)
 {
     buffer_printf(out, "%s)\n", pattern);
     if (*command->name)

@@ -48,7 +48,8 @@ static enum option_id first_given(const struct options *options, uint128 set)
 
 static bool check_exclusions(const struct options *options)
 {
-    for (const struct exclusion *rule = exclusions; rule < exclusions + COUNT_OF(exclusions); rule++) {
+    for (const struct exclusion *rule = exclusions; rule < exclusions + COUNT_OF(exclusions);
+         rule++) {
         enum option_id other = first_given(options, rule->others);
         if (options->given[rule->option] && other != OPTION_COUNT)
             return fail(STATUS_USAGE, "--%s cannot be used with --%s", option_table[other].name,

@@ -43,18 +43,22 @@ void job_start(struct job *job, const struct options *options)
     *job = (struct job){
         .options = options,
         .opener = {open_writer},
-        .spill = {.threads = threads, .buffer_rows = options->buffer_rows,
+        .spill = {.threads = threads,
+                  .buffer_rows = options->buffer_rows,
                   .temp_directory = options->temp_directory},
-        .request = {.options = &options->read, .header_test = {query_fits, &options->query},
-                    .reader_memory = size_min(available / READERS_DIVISOR / threads, MOST_READER_MEMORY)},
-        .writing = {
-            .no_header = options->given[OPTION_NO_OUTPUT_HEADER],
-            .chart = options->given[OPTION_CHART],
-            .copies_rows = options->query.form == QUERY_ROWS,
-            .temp_directory = options->temp_directory,
-            .threads = threads,
-            .memory = size_min(available / WRITER_DIVISOR, MOST_WRITER_MEMORY),
-        },
+        .request = {.options = &options->read,
+                    .header_test = {query_fits, &options->query},
+                    .reader_memory =
+                        size_min(available / READERS_DIVISOR / threads, MOST_READER_MEMORY)},
+        .writing =
+            {
+                .no_header = options->given[OPTION_NO_OUTPUT_HEADER],
+                .chart = options->given[OPTION_CHART],
+                .copies_rows = options->query.form == QUERY_ROWS,
+                .temp_directory = options->temp_directory,
+                .threads = threads,
+                .memory = size_min(available / WRITER_DIVISOR, MOST_WRITER_MEMORY),
+            },
     };
     progress_start(options);
 }
@@ -128,7 +132,8 @@ static void explain_inputs(const struct job *job, struct buffer *out)
 {
     struct names paths = job->options->paths;
     const char *first = paths.count ? paths.items[0] : "-";
-    buffer_printf(out, "input: %s", strcmp(first, "-") ? excerpt(span_of(first)).text : "standard input");
+    buffer_printf(out, "input: %s",
+                  strcmp(first, "-") ? excerpt(span_of(first)).text : "standard input");
     if (paths.count > 1)
         buffer_printf(out, " and %zu more", paths.count - 1);
     buffer_byte(out, '\n');
@@ -142,10 +147,11 @@ static void explain_resources(const struct job *job, struct buffer *out)
 {
     buffer_printf(out, "threads: %zu of the %zu allowed, with %s code\n", job->spill.threads,
                   job->options->threads, cpu_target_name());
-    buffer_printf(out, "memory: %s; %s for groups, %s for reading, %s for writing, %s for long records\n",
-                  readable_size(memory_limit()).text, readable_size(job->spill.memory).text,
-                  readable_size(job->reading_memory).text, readable_size(job->writing_memory).text,
-                  readable_size(job->reserved_memory).text);
+    buffer_printf(
+        out, "memory: %s; %s for groups, %s for reading, %s for writing, %s for long records\n",
+        readable_size(memory_limit()).text, readable_size(job->spill.memory).text,
+        readable_size(job->reading_memory).text, readable_size(job->writing_memory).text,
+        readable_size(job->reserved_memory).text);
     buffer_printf(out, "spill to: %s\n", excerpt(span_of(job->spill.temp_directory)).text);
 }
 

@@ -15,5 +15,6 @@ struct row_judge *judge_of_rows(struct judge *judge);
 /* Memory that it may come to take. */
 size_t judge_footprint(const struct judge *judge);
 
-/* After the last row: says how many were skipped, even with --quiet, and puts --rejects in place. */
+/* After the last row: says how many were skipped, even with --quiet, and puts --rejects in place.
+ */
 bool judge_finish(struct judge *judge);

@@ -40,7 +40,8 @@ static size_t memory_of_group(const char *group, bool is_unified)
 {
     if (!is_unified)
         return read_limit(group, "memory.limit_in_bytes", false);
-    return size_min(read_limit(group, "memory.max", false), read_limit(group, "memory.high", false));
+    return size_min(read_limit(group, "memory.max", false),
+                    read_limit(group, "memory.high", false));
 }
 
 static size_t processors_of_group(const char *group, bool is_unified)

@@ -45,8 +45,9 @@ static bool check_first_word(const char *word)
 {
     bool is_bare = *word && word[strspn(word, "abcdefghijklmnopqrstuvwxyz")] == '\0';
     const char *nearest = is_bare && access(word, F_OK) ? command_nearest(word) : NULL;
-    return !nearest || fail(STATUS_USAGE, "'%s' is neither a command nor a file; did you mean '%s'?",
-                            word, nearest);
+    return !nearest ||
+           fail(STATUS_USAGE, "'%s' is neither a command nor a file; did you mean '%s'?", word,
+                nearest);
 }
 
 static bool parse(struct arguments *arguments, int count, char **words)

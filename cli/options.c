@@ -160,7 +160,7 @@ static bool read_character(const struct options *options, enum option_id option,
     static const struct {
         const char *name;
         char character;
-    } spellings[] = {{"\\t", '\t'}, {"tab", '\t'},      {"space", ' '},
+    } spellings[] = {{"\\t", '\t'},  {"tab", '\t'},      {"space", ' '},
                      {"comma", ','}, {"semicolon", ';'}, {"pipe", '|'}};
     const char *text = options->given[option];
     if (!text)
@@ -173,7 +173,8 @@ static bool read_character(const struct options *options, enum option_id option,
     }
     *character = *text;
     if (strlen(text) != 1 || !isascii(*text) || strchr("\r\n", *text))
-        return refuse_value(options, option, "one ASCII character that is not a line end, or 'tab'");
+        return refuse_value(options, option,
+                            "one ASCII character that is not a line end, or 'tab'");
     return true;
 }
 

@@ -47,7 +47,8 @@ struct phase {
 static struct phase current_phase(double seconds)
 {
     if (progress.is_merging) {
-        struct phase phase = {"merging", stats_get(STAT_RANGES_DONE), stats_get(STAT_RANGES_TOTAL), ""};
+        struct phase phase = {"merging", stats_get(STAT_RANGES_DONE), stats_get(STAT_RANGES_TOTAL),
+                              ""};
         uint64_t groups = stats_get(STAT_GROUPS);
         snprintf(phase.detail, sizeof phase.detail, "%" PRIu64 " groups  %.0f/s", groups,
                  (double)groups / seconds);
@@ -111,7 +112,8 @@ static bool pause_for(long milliseconds)
     long nanoseconds = until.tv_nsec + milliseconds % 1000 * 1000000;
     until.tv_sec += milliseconds / 1000 + nanoseconds / 1000000000;
     until.tv_nsec = nanoseconds % 1000000000;
-    while (progress.is_running && !pthread_cond_timedwait(&progress.stopped, &progress.lock, &until))
+    while (progress.is_running &&
+           !pthread_cond_timedwait(&progress.stopped, &progress.lock, &until))
         continue;
     return progress.is_running;
 }
@@ -120,7 +122,8 @@ static void *keep_drawing(void *unused)
 {
     long period = progress.is_terminal ? TERMINAL_PERIOD_MS : LOG_PERIOD_MS;
     pthread_mutex_lock(&progress.lock);
-    for (long pause = progress.is_asked_for ? period : UNASKED_DELAY_MS; pause_for(pause); pause = period)
+    for (long pause = progress.is_asked_for ? period : UNASKED_DELAY_MS; pause_for(pause);
+         pause = period)
         draw();
     pthread_mutex_unlock(&progress.lock);
     return unused;

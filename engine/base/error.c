@@ -20,6 +20,7 @@ static struct {
 
 static _Thread_local struct position thread_position;
 static bool notes_silenced;
+static atomic_bool erases_line;
 
 __attribute__((format(printf, 3, 0))) static void record(enum status status, int code,
                                                          const char *format, va_list arguments)
@@ -144,7 +145,7 @@ static void print_line(const char *message)
 {
     char line[MESSAGE_SIZE];
     escape(line, line + sizeof line, span_of(message), true);
-    fprintf(stderr, "groupx: %s\n", line);
+    fprintf(stderr, "%sgroupx: %s\n", erases_line ? "\r\033[K" : "", line);
 }
 
 enum status error_report(void)
@@ -169,4 +170,9 @@ void note(const char *format, ...)
 void note_silence(bool silent)
 {
     notes_silenced = silent;
+}
+
+void note_erase_line_first(bool erases)
+{
+    erases_line = erases;
 }

@@ -44,6 +44,9 @@ enum status error_report(void);
 void note(const char *format, ...) PRINTF_LIKE(1);
 void note_silence(bool silent);
 
+/* While a progress line is on the terminal, a message must erase it first. */
+void note_erase_line_first(bool erases);
+
 /* Users' text made fit for a message: cut short, with control characters escaped. The result lives
  * to the end of the expression: fail(STATUS_DATA, "'%s'", excerpt(cell).text). */
 struct excerpt {

@@ -1,12 +1,13 @@
 /* CSV and TSV. A cell is quoted only where it would otherwise read back as something else. */
+#include <strings.h>
+
 #include "engine/base/error.h"
 #include "engine/value/decimal.h"
-#include "formats/output/lanes.h"
+#include "formats/output/byte_test.h"
 #include "formats/output/text_sink.h"
 
 enum {
-    SHORT_TEXT = 48, /* the most that the fast lane copies */
-    PRINTABLE_SCALE = 40,
+    SHORT_TEXT = 48,                  /* the most that the fast lane copies */
     CELL_ROOM = DECIMAL_TEXT_MAX + 1, /* for any cell of the fast lane and its delimiter */
 };
 
@@ -20,12 +21,12 @@ static bool has_outer_blank(struct span text)
     return is_blank(text.data[0]) | is_blank(text.data[text.size - 1]);
 }
 
-static inline lanes breaks_csv(lanes bytes)
+static inline sixteen_bytes breaks_csv(sixteen_bytes bytes)
 {
     return (bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r');
 }
 
-static inline lanes breaks_tsv(lanes bytes)
+static inline sixteen_bytes breaks_tsv(sixteen_bytes bytes)
 {
     return (bytes == '\t') | (bytes == '\n') | (bytes == '\r');
 }
@@ -34,14 +35,15 @@ static inline lanes breaks_tsv(lanes bytes)
 ALWAYS_INLINE bool is_plain(struct span text, char delimiter)
 {
     if (delimiter == ',')
-        return !(lanes_any(text, breaks_csv) | has_outer_blank(text));
-    return !(lanes_any(text, breaks_tsv) | has_outer_blank(text) | (text.data[0] == '"'));
+        return !(any_byte(text, breaks_csv) | has_outer_blank(text));
+    return !(any_byte(text, breaks_tsv) | has_outer_blank(text) | (text.data[0] == '"'));
 }
 
 static void append_quoted(struct span text, char delimiter, const char *column, struct buffer *out)
 {
-    if (delimiter == '\t' && lanes_any(text, breaks_tsv)) {
-        fail(STATUS_DATA, "'%s' in column %s has a tab or line break, which TSV cannot hold; use --to csv",
+    if (delimiter == '\t' && any_byte(text, breaks_tsv)) {
+        fail(STATUS_DATA,
+             "'%s' in column %s has a tab or line break, which TSV cannot hold; use --to csv",
              excerpt(text).text, excerpt(span_of(column)).text);
         return;
     }
@@ -79,7 +81,8 @@ static void append_cell(struct value cell, char delimiter, const char *column, s
 }
 
 /* Ends a row that has nothing but its delimiters, which a reader would pass over. */
-static void end_empty_row(const struct text_sink *text, size_t width, char delimiter, struct buffer *out)
+static void end_empty_row(const struct text_sink *text, size_t width, char delimiter,
+                          struct buffer *out)
 {
     if (width == 1 || text->options->copies_rows)
         buffer_string(out, "\"\"");
@@ -88,8 +91,8 @@ static void end_empty_row(const struct text_sink *text, size_t width, char delim
     buffer_byte(out, '\n');
 }
 
-ALWAYS_INLINE bool encode_row(const struct text_sink *text, const struct vector *columns, size_t width, size_t row,
-                              char delimiter, struct buffer *out)
+ALWAYS_INLINE bool encode_row(const struct text_sink *text, const struct vector *columns,
+                              size_t width, size_t row, char delimiter, struct buffer *out)
 {
     size_t start = out->size;
     char *to = buffer_reserve(out, width * CELL_ROOM);
@@ -97,10 +100,11 @@ ALWAYS_INLINE bool encode_row(const struct text_sink *text, const struct vector 
         return false;
     for (size_t column = 0; column < width; column++) {
         struct value cell = columns[column].cells[row];
-        if (cell.kind == KIND_TEXT && cell.length <= SHORT_TEXT && is_plain(value_span(cell), delimiter)) {
+        if (cell.kind == KIND_TEXT && cell.length <= SHORT_TEXT &&
+            is_plain(value_span(cell), delimiter)) {
             memcpy(to, cell.text, SHORT_TEXT);
             to += cell.length;
-        } else if (cell.kind == KIND_NUMBER && cell.scale <= PRINTABLE_SCALE) {
+        } else if (cell.kind == KIND_NUMBER && cell.scale <= DECIMAL_PRINT_SCALE) {
             to = decimal_print(cell, to);
         } else if (cell.kind != KIND_MISSING) {
             out->size = (size_t)(to - out->data);
@@ -121,7 +125,8 @@ ALWAYS_INLINE bool encode_row(const struct text_sink *text, const struct vector 
     return true;
 }
 
-ALWAYS_INLINE void encode_rows(struct sink *sink, struct rows rows, char delimiter, struct buffer *out)
+ALWAYS_INLINE void encode_rows(struct sink *sink, struct rows rows, char delimiter,
+                               struct buffer *out)
 {
     const struct text_sink *text = CONTAINER_OF(sink, struct text_sink, sink);
     for (size_t row = 0; row < rows.count; row++) {

@@ -7,7 +7,8 @@
 static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
                                     SIGALRM, SIGXCPU, SIGUSR1, SIGUSR2};
 
-/* A thread takes `is_busy` only with signals blocked, so a handler never waits for its own thread. */
+/* A thread takes `is_busy` only with signals blocked, so a handler never waits for its own thread.
+ */
 static atomic_flag is_busy = ATOMIC_FLAG_INIT;
 static struct leftover *watched;
 static bool has_handlers;

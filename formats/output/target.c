@@ -200,7 +200,8 @@ static bool keep_permissions(const struct target *target, const struct stat *old
 {
     int descriptor = target->descriptor;
     mode_t mode = older->st_mode & (S_IRWXU | S_IRWXG | S_IRWXO);
-    if (fchown(descriptor, older->st_uid, older->st_gid) && fchown(descriptor, (uid_t)-1, older->st_gid))
+    if (fchown(descriptor, older->st_uid, older->st_gid) &&
+        fchown(descriptor, (uid_t)-1, older->st_gid))
         mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
     char list[ACCESS_LIST_SIZE];
     ssize_t size = getxattr(target->path, ACCESS_LIST, list, sizeof list);
@@ -228,7 +229,8 @@ static bool give_hidden_name(struct target *target)
 {
     char own[sizeof OWN_DESCRIPTORS "/2147483647"];
     snprintf(own, sizeof own, OWN_DESCRIPTORS "/%d", target->descriptor);
-    if (!target->has_hidden_name && linkat(AT_FDCWD, own, AT_FDCWD, target->hidden, AT_SYMLINK_FOLLOW))
+    if (!target->has_hidden_name &&
+        linkat(AT_FDCWD, own, AT_FDCWD, target->hidden, AT_SYMLINK_FOLLOW))
         return fail_system("%s: cannot create", target->name);
     target->has_hidden_name = true;
     return true;

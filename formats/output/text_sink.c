@@ -13,8 +13,9 @@ bool text_sink_emit(struct text_sink *text, struct span bytes)
     if (!text->options->compression)
         return target_write(text->target, bytes);
     struct buffer packed = {0};
-    bool written = compress_append(text->options->compression, bytes.size ? bytes : span_of(""), &packed) &&
-                   target_write(text->target, buffer_span(&packed));
+    bool written =
+        compress_append(text->options->compression, bytes.size ? bytes : span_of(""), &packed) &&
+        target_write(text->target, buffer_span(&packed));
     buffer_release(&packed);
     return written;
 }
@@ -68,8 +69,10 @@ void *text_sink_new(size_t size, struct target *target, const struct result_colu
     if (!text)
         return NULL;
     *text = (struct text_sink){
-        .sink = {.seal = options->compression ? seal_stretch : NULL, .write = write_stretch,
-                 .finish = finish, .free = text_sink_free},
+        .sink = {.seal = options->compression ? seal_stretch : NULL,
+                 .write = write_stretch,
+                 .finish = finish,
+                 .free = text_sink_free},
         .target = target,
         .columns = columns,
         .options = options,

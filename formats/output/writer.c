@@ -4,13 +4,24 @@
 
 #include "engine/base/error.h"
 
+/* A table's first rows, or the buffers of libxlsxwriter. */
+#define WRITER_BUFFERS (1536 * KIB)
+
 const struct output_format output_formats[] = {
     {"csv", "csv", csv_sink_open, 0},
     {"tsv", "tsv", tsv_sink_open, 0},
+    {"json", "json", json_sink_open, FORMAT_NEEDS_NAMES},
+    {"jsonl", "jsonl", jsonl_sink_open, FORMAT_NEEDS_NAMES},
+    {"markdown", "md", markdown_sink_open, 0},
+    {"table", NULL, table_sink_open, 0},
+    {"parquet", "parquet", parquet_sink_open,
+     FORMAT_BINARY | FORMAT_NEEDS_NAMES | FORMAT_HOLDS_ROWS},
+    {"xlsx", "xlsx", xlsx_sink_open, FORMAT_BINARY},
     {0},
 };
 
-static const char *const compression_endings[] = {[COMPRESSION_GZIP] = "gz", [COMPRESSION_ZSTD] = "zst"};
+static const char *const compression_endings[] = {
+    [COMPRESSION_GZIP] = "gz", [COMPRESSION_ZSTD] = "zst"};
 
 /* Other names that people give to the files of a format. */
 static const struct {
@@ -53,7 +64,7 @@ static const struct output_format *format_named(struct span name)
 static const struct output_format *format_of_path(struct span path)
 {
     for (const struct output_format *format = output_formats; format->name; format++) {
-        if (format->open != table_sink_open && take_ending(&path, format->ending))
+        if (format->ending && take_ending(&path, format->ending))
             return format;
     }
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
@@ -85,7 +96,8 @@ static bool check_ending(struct span path)
 {
     for (size_t i = 0; i < COUNT_OF(foreign_endings); i++) {
         if (take_ending(&path, foreign_endings[i]))
-            return fail(STATUS_USAGE, "cannot write .%s files; use .gz, .zst or .xlsx, or choose with --to",
+            return fail(STATUS_USAGE,
+                        "cannot write .%s files; use .gz, .zst or .xlsx, or choose with --to",
                         foreign_endings[i]);
     }
     return true;
@@ -122,7 +134,7 @@ bool writer_choose(struct write_options *options, const char *name, const char *
 
 size_t writer_footprint(const struct write_options *options)
 {
-    size_t held = options->format->traits & FORMAT_HOLDS_ROWS ? options->memory : 0;
+    size_t held = options->format->traits & FORMAT_HOLDS_ROWS ? options->memory : WRITER_BUFFERS;
     return held + (options->compression ? options->threads * COMPRESS_FOOTPRINT : 0);
 }
 

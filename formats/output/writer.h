@@ -25,7 +25,7 @@ enum format_trait {
 
 struct output_format {
     const char *name;   /* for --to */
-    const char *ending; /* of its files, without the dot */
+    const char *ending; /* of its files, without the dot; NULL if they have none */
 
     /* The sink borrows all three; finishing it does not commit the target. NULL on failure. */
     struct sink *(*open)(struct target *target, const struct result_columns *columns,
@@ -50,5 +50,17 @@ struct sink *writer_open(struct target *target, const struct result_columns *col
 
 struct sink *parquet_sink_open(struct target *target, const struct result_columns *columns,
                                const struct write_options *options);
-struct sink *csv_sink_open(struct target *target, const struct result_columns *columns, const struct write_options *options);
-struct sink *tsv_sink_open(struct target *target, const struct result_columns *columns, const struct write_options *options);
+struct sink *csv_sink_open(struct target *target, const struct result_columns *columns,
+                           const struct write_options *options);
+struct sink *tsv_sink_open(struct target *target, const struct result_columns *columns,
+                           const struct write_options *options);
+struct sink *json_sink_open(struct target *target, const struct result_columns *columns,
+                            const struct write_options *options);
+struct sink *jsonl_sink_open(struct target *target, const struct result_columns *columns,
+                             const struct write_options *options);
+struct sink *markdown_sink_open(struct target *target, const struct result_columns *columns,
+                                const struct write_options *options);
+struct sink *table_sink_open(struct target *target, const struct result_columns *columns,
+                             const struct write_options *options);
+struct sink *xlsx_sink_open(struct target *target, const struct result_columns *columns,
+                            const struct write_options *options);
