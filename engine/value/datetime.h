@@ -37,6 +37,9 @@ struct calendar;
 struct calendar *calendar_new(const char *zone, const char *date_format);
 void calendar_free(struct calendar *calendar);
 
+/* Seconds east of UTC at a time on the calendar's wall clock; of two that fit, the earlier. */
+int calendar_offset(const struct calendar *calendar, struct value time);
+
 /* Any value as a time on the calendar's wall clock. A marker becomes missing, and what is not a
  * date becomes an error. */
 struct value time_from_value(struct value value, const struct calendar *calendar,
@@ -49,6 +52,9 @@ unsigned time_from_values(const struct value *cells, size_t count, struct value 
 /* Reads only an ISO 8601 date or time; false if `text` is anything else. One with an offset comes
  * back in UTC, flagged VALUE_INSTANT. */
 bool time_from_iso(struct span text, struct value *time);
+
+/* Whether time_from_format() knows every directive of the format. */
+bool time_pattern_is_known(const char *format);
 
 /* Reads text by a strptime() format. */
 struct value time_from_format(struct value text, const char *format,
@@ -67,5 +73,6 @@ int time_compare(struct value left, struct value right);
 char *time_print(struct value time, char *to);
 void time_format(struct value time, struct buffer *out);
 
-/* Appends `time` by a strftime() format. */
-void time_format_as(struct value time, const char *format, struct buffer *out);
+/* Appends `time` by a strftime() format, in which %f is the microseconds. */
+void time_format_as(struct value time, const char *format, const struct calendar *calendar,
+                    struct buffer *out);
