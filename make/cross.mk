@@ -1,7 +1,8 @@
 # The kernels that this machine's processor cannot run, under emulation.
 
-# A unit test that calls cpu_choose() tries its kernels on each target.
-KERNEL_TESTS = $(basename $(shell grep -l cpu_choose /dev/null $(wildcard tests/unit/*_test.c)))
+# The unit tests that try each target are those that include cpu.h, directly or not.
+KERNEL_TESTS = $(basename $(shell for test in tests/unit/*_test.c; do \
+    $(CC) $(LANGUAGE) -MM $$test | grep -q engine/base/cpu.h && echo $$test; done))
 ARM_ROOT = $(abspath $(BUILD))/arm64/root
 ARM_LIBRARIES = $(ARM_ROOT)/usr/lib/aarch64-linux-gnu:$(ARM_ROOT)/lib/aarch64-linux-gnu
 
@@ -22,7 +23,7 @@ test-avx512: needs-cross
 	    CPPFLAGS="'-D__builtin_cpu_supports(feature)=1'" \
 	    TARGET_FLAGS_avx512='$(TARGET_FLAGS_avx2) -Wno-psabi -include tests/cross/avx512.h'
 
-run-kernel-tests: $(KERNEL_TESTS:%=$(BUILD)/%)
-	@scripts/run-tests $^
+run-kernel-tests:
+	@$(MAKE) run-suites SUITES='$(KERNEL_TESTS:%=$(BUILD)/%)'
 
 .PHONY: test-cross test-neon test-avx512 run-kernel-tests

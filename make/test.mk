@@ -24,7 +24,7 @@ test-asan: needs-test
 test-tsan: needs-test
 	@$(SANITIZED) $(MAKE) $(TSAN) run-suites
 
-run-suites: $(BUILD)/groupx $(filter $(UNIT_TESTS),$(SUITES))
+run-suites: $(if $(filter %.bats,$(SUITES)),$(BUILD)/groupx) $(filter $(UNIT_TESTS),$(SUITES))
 	@$(RUN_TESTS) $(SUITES)
 
 test-interop test-cluster: test-%: needs-test
