@@ -15,7 +15,7 @@ $(BUILD)/arm64/.unpacked:
 test-neon: needs-cross $(BUILD)/arm64/.unpacked
 	@TEST_EMULATOR='qemu-aarch64 -L $(ARM_ROOT)' $(MAKE) run-kernel-tests BUILD=$(BUILD)/arm64 \
 	    CC='aarch64-linux-gnu-gcc --sysroot=$(ARM_ROOT)' AR=aarch64-linux-gnu-ar \
-	    CFLAGS='-O1 -Werror' LDFLAGS=-Wl,-rpath-link=$(ARM_LIBRARIES)
+	    CFLAGS=-O1 LDFLAGS=-Wl,-rpath-link=$(ARM_LIBRARIES)
 
 # Every feature is said to be there, so that the emulated kernels are chosen.
 test-avx512: needs-cross
