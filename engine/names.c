@@ -24,8 +24,7 @@ static bool is_space(char byte)
     return byte == ' ' || byte == '\t';
 }
 
-/* The form in which names that differ only loosely are equal. */
-static struct span loosen(struct span name, struct arena *arena)
+struct span name_loosen(struct span name, struct arena *arena)
 {
     while (name.size && is_space(name.data[0]))
         name = (struct span){name.data + 1, name.size - 1};
@@ -67,7 +66,7 @@ bool name_index_init(struct name_index *index, struct names names)
     for (size_t i = 0; i < names.count; i++) {
         struct span name = span_of(names.items[i]);
         enter(index->exact, index->mask, name, i);
-        enter(index->loose, index->mask, loosen(name, &index->arena), i);
+        enter(index->loose, index->mask, name_loosen(name, &index->arena), i);
     }
     return !failed_before(error_position());
 }
@@ -85,7 +84,7 @@ enum name_match name_index_find(const struct name_index *index, struct span name
     const struct name_slot *slot = slot_for(index->exact, index->mask, name);
     if (!slot->uses) {
         struct arena scratch = {0};
-        slot = slot_for(index->loose, index->mask, loosen(name, &scratch));
+        slot = slot_for(index->loose, index->mask, name_loosen(name, &scratch));
         arena_release(&scratch);
     }
     if (!slot->uses)

@@ -26,5 +26,8 @@ void name_index_release(struct name_index *index);
 /* Sets `place` to the first name that fits, unless none does. Threads may share an index. */
 enum name_match name_index_find(const struct name_index *index, struct span name, size_t *place);
 
+/* The form in which names that differ only in those ways are equal. */
+struct span name_loosen(struct span name, struct arena *arena);
+
 /* The name that `name` is most likely a slip for, or NULL if none is near. */
 const char *names_nearest(struct names names, struct span name);
