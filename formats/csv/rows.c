@@ -44,8 +44,8 @@ static void expect_header(struct csv_rows *rows)
         other[size++] = dialect->quote;
     else if (layout->columns.count > 1)
         other[size++] = dialect->delimiter;
-    rows->header_starts[0] = pattern_of(layout->header);
-    rows->header_starts[1] = pattern_of((struct span){other, size});
+    rows->header_starts[is_quoted] = pattern_of(layout->header);
+    rows->header_starts[!is_quoted] = pattern_of((struct span){other, size});
     rows->starts_oddly[(unsigned char)BYTE_ORDER_MARK[0]] = true;
 }
 
@@ -131,27 +131,28 @@ static NEVER_INLINE bool is_surely_row(const struct csv_rows *rows, size_t index
 
 /* Takes rows for as long as the expected ending stands where their last cell should end. That does
  * not exclude a line end among the separators before it; the count of line ends does. */
-static void take_alike(struct csv_rows *rows, struct walk *walk)
+ALWAYS_INLINE void take_alike(struct csv_rows *rows, struct walk *walk, bool has_quotes)
 {
     const struct separators *found = &rows->separators;
     const char *text = found->text.data;
     const uint32_t *starts = found->starts;
     const uint32_t *ends = starts + rows->layout->columns.count;
     const struct pattern ending = rows->ending.pattern;
-    const struct pattern header = rows->header_starts[0];
-    const struct pattern other_header = rows->header_starts[1];
+    const struct pattern header = rows->header_starts[false];
+    const struct pattern quoted_header = rows->header_starts[true];
     const size_t stride = rows->layout->columns.count + rows->ending.size - 1;
     size_t index = walk->index;
     uint32_t *first = rows->firsts + walk->count;
     const uint32_t *full =
         first + size_min(rows->most_rows - walk->count, (found->count - index) / stride);
+#pragma GCC unroll 2
     for (; first < full; index += stride) {
         if (UNLIKELY(!pattern_matches(ending, load64(text + ends[index] - 1))))
             break;
         uint64_t start = load64(text + starts[index]);
         if ((UNLIKELY(rows->starts_oddly[(uint8_t)start]) ||
              UNLIKELY(pattern_matches(header, start)) ||
-             UNLIKELY(pattern_matches(other_header, start))) &&
+             UNLIKELY(has_quotes && pattern_matches(quoted_header, start))) &&
             !is_surely_row(rows, index))
             break;
         *first++ = (uint32_t)index;
@@ -239,9 +240,12 @@ static struct walk walk_rows(struct csv_rows *rows)
 {
     const struct separators *found = &rows->separators;
     struct walk walk = {0};
-    do
-        take_alike(rows, &walk);
-    while (walk.count < rows->most_rows && take_one(rows, &walk));
+    do {
+        if (found->census.has_quotes)
+            take_alike(rows, &walk, true);
+        else
+            take_alike(rows, &walk, false);
+    } while (walk.count < rows->most_rows && take_one(rows, &walk));
     for (size_t i = walk.index + 1; i <= found->count; i++)
         walk.line_ends += is_line_end(separator(found, i));
     if (LIKELY(walk.line_ends == found->line_ends))

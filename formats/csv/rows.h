@@ -41,7 +41,7 @@ struct csv_rows {
     size_t capacity; /* of separators */
     size_t limit;    /* for the next scan */
     struct row_ending ending;
-    struct pattern header_starts[2];
+    struct pattern header_starts[2]; /* without and with a quote */
     bool starts_oddly[256]; /* by a line's first byte: it may not be a row */
 };
 

@@ -32,6 +32,9 @@ struct separators {
     size_t count;
     size_t line_ends;
     bool has_escapes; /* a quoted cell may hold quotes */
+
+    /* Kept between scans: a space has stood before an opening quote, so more will. */
+    bool has_spaced_quotes;
 };
 
 /* Fills in from `starts` on. Stops soon after `limit` separators, and at text after a closing

@@ -126,7 +126,7 @@ struct quoting_state {
 
 /* Drops the quotes that stand within an unquoted cell. `expected` are the places where a cell
  * starts. Dropping one changes which of the later ones open, so they go from left to right. */
-static NEVER_INLINE uint64_t drop_literal_quotes(const struct separators *found, const char *block,
+static NEVER_INLINE uint64_t drop_literal_quotes(struct separators *found, const char *block,
                                                  uint64_t quotes, uint64_t expected,
                                                  uint64_t inside)
 {
@@ -136,10 +136,13 @@ static NEVER_INLINE uint64_t drop_literal_quotes(const struct separators *found,
         if (!doubtful)
             return quotes;
         uint64_t first = doubtful & -doubtful;
-        if (dialect_starts_cell(found->dialect, found->text.data, block + __builtin_ctzll(first)))
+        const char *quote = block + __builtin_ctzll(first);
+        if (dialect_starts_cell(found->dialect, found->text.data, quote)) {
             expected |= first;
-        else
+            found->has_spaced_quotes |= quote[-1] == ' ';
+        } else {
             quotes ^= first;
+        }
     }
 }
 
@@ -159,7 +162,7 @@ static NEVER_INLINE uint64_t before_stray_text(const struct dialect *dialect, co
 
 /* The mask of the bytes within quotes. `marks` are the delimiters and line ends. Clears the bits of
  * `valid` from text after a closing quote on. */
-ALWAYS_INLINE uint64_t quoted_bytes(const struct separators *found, const char *block, char quote,
+ALWAYS_INLINE uint64_t quoted_bytes(struct separators *found, const char *block, char quote,
                                     uint64_t marks, struct quoting_state *state, uint64_t *valid,
                                     bool has_spaces)
 {
@@ -216,106 +219,16 @@ ALWAYS_INLINE void separate(struct separators *found, size_t limit, bool has_ret
 
 void KERNEL(csv_separate)(struct separators *found, size_t limit)
 {
-    struct census census = found->census;
-    bool has_quotes = census.has_quotes && found->dialect->quotes == QUOTES_SPAN;
-    if (has_quotes && census.has_padding && dialect_pads(found->dialect, ' '))
+    bool has_returns = found->census.has_returns;
+    bool has_quotes = found->census.has_quotes && found->dialect->quotes == QUOTES_SPAN;
+    if (has_quotes && found->has_spaced_quotes)
         separate(found, limit, true, true, true);
-    else if (has_quotes)
+    else if (has_quotes && has_returns)
         separate(found, limit, true, true, false);
-    else if (census.has_returns)
+    else if (has_quotes)
+        separate(found, limit, false, true, false);
+    else if (has_returns)
         separate(found, limit, true, false, false);
     else
         separate(found, limit, false, false, false);
-}
-
-/* What a column loop has to look out for. */
-enum cell_care {
-    CARE_PADDING = 1,
-    CARE_QUOTES = 2,
-    CARE_ESCAPES = 4,
-};
-
-/* Takes one leading space and a pair of quotes off `cell` without a branch. Returns false if the
- * cell needs more than that. The byte after a cell is its separator. */
-ALWAYS_INLINE bool narrow_cell(struct span *cell, char quote, unsigned care)
-{
-    const char *start = cell->data;
-    ptrdiff_t size = (ptrdiff_t)cell->size;
-    bool is_odd = false;
-    if (care & CARE_PADDING) {
-        bool is_spaced = (*start == ' ') & (size > 0);
-        start += is_spaced;
-        size -= is_spaced;
-        bool is_filled = size > 0;
-        unsigned char first = (unsigned char)*start;
-        unsigned char last = (unsigned char)start[size - is_filled];
-        is_odd = is_filled & ((first <= ' ') | (last <= ' '));
-    }
-    if (care & CARE_QUOTES) {
-        bool is_quoted = *start == quote;
-        start += is_quoted;
-        size -= 2 * (ptrdiff_t)is_quoted;
-        if (care & CARE_ESCAPES) {
-            /* The next quote must be the last byte. */
-            uint64_t quotes = block_equal(start, quote);
-            ptrdiff_t next = quotes ? __builtin_ctzll(quotes) : BLOCK;
-            is_odd |= is_quoted & ((next != size) | (size >= BLOCK));
-        }
-    }
-    *cell = (struct span){start, (size_t)size};
-    return !is_odd;
-}
-
-/* Empty cells come out as text of no length. */
-ALWAYS_INLINE bool read_cells(const struct column_request *request, struct value *cells,
-                              bool is_selected, unsigned care)
-{
-    const struct dialect *dialect = request->separators->dialect;
-    const char *text = request->separators->text.data;
-    const uint32_t *starts = request->separators->starts + request->column;
-    const uint32_t *firsts = request->firsts;
-    const uint16_t *rows = request->rows;
-    const size_t count = request->count;
-    const char quote = dialect->quote;
-    const uint64_t shape = value_shape(KIND_TEXT, 0, 0, request->notation);
-    size_t smallest = SIZE_MAX;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t *bounds = starts + firsts[is_selected ? rows[i] : i];
-        struct span raw = {text + bounds[0], bounds[1] - bounds[0] - 1};
-        struct span cell = raw;
-        if (UNLIKELY(!narrow_cell(&cell, quote, care)))
-            cell = dialect_decode(dialect, raw, request->arena);
-        cells[i].text = cell.data;
-        cells[i].shape = shape | cell.size;
-        smallest = size_min(smallest, cell.size);
-    }
-    return !smallest;
-}
-
-ALWAYS_INLINE bool read_with_care(const struct column_request *request, struct value *cells,
-                                  bool is_selected)
-{
-    const struct separators *found = request->separators;
-    bool has_padding = found->census.has_padding && found->dialect->trims;
-    if (!found->census.has_quotes)
-        return has_padding ? read_cells(request, cells, is_selected, CARE_PADDING)
-                           : read_cells(request, cells, is_selected, 0);
-    if (!found->has_escapes)
-        return has_padding ? read_cells(request, cells, is_selected, CARE_PADDING | CARE_QUOTES)
-                           : read_cells(request, cells, is_selected, CARE_QUOTES);
-    return has_padding
-               ? read_cells(request, cells, is_selected, CARE_PADDING | CARE_QUOTES | CARE_ESCAPES)
-               : read_cells(request, cells, is_selected, CARE_QUOTES | CARE_ESCAPES);
-}
-
-bool KERNEL(csv_read_column)(const struct column_request *request, struct value *cells)
-{
-    bool has_missing = request->rows ? read_with_care(request, cells, true)
-                                     : read_with_care(request, cells, false);
-    if (!has_missing)
-        return false;
-    for (size_t i = 0, count = request->count; i < count; i++)
-        cells[i].shape &= -(uint64_t)(cells[i].length != 0);
-    return true;
 }
