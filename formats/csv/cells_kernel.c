@@ -1,6 +1,6 @@
-/* Reads one column of a batch. The first pass takes the cells as they stand. Padding and quotes each
- * get a further pass, which only looks until it meets the first cell that needs it: most columns of
- * an untidy file are tidy. */
+/* Reads one column of a batch. The first pass takes the cells as they stand. Padding and quotes
+ * each get a further pass, which only looks until it meets the first cell that needs it: most
+ * columns of an untidy file are tidy. */
 #include "formats/csv/scan.h"
 
 #include "formats/csv/shim.h"
@@ -36,8 +36,9 @@ ALWAYS_INLINE uint64_t take_cells(struct column_request request, struct value *r
     size_t i = 0;
     for (; i + GROUP <= request.count; i += GROUP) {
         /* In this order, the shuffles below stay within the halves of a register. */
-        words bounds = {bounds_of(&request, i, is_selected), bounds_of(&request, i + 2, is_selected),
-                        bounds_of(&request, i + 1, is_selected), bounds_of(&request, i + 3, is_selected)};
+        words bounds = {
+            bounds_of(&request, i, is_selected), bounds_of(&request, i + 2, is_selected),
+            bounds_of(&request, i + 1, is_selected), bounds_of(&request, i + 3, is_selected)};
         words starts = bounds & LENGTH_BITS;
         words lengths = (bounds >> 32) - starts - 1;
         words shapes = (lengths | shape) & (((lengths - 1) >> 63) - 1);

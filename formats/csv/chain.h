@@ -37,7 +37,7 @@ struct csv_piece {
     struct span total; /* a totals row that ends the file, just after `text` */
 
     char *space;
-    char *room; /* for a chunk, within the space */
+    char *room;              /* for a chunk, within the space */
     struct buffer oversized; /* holds the text instead, after a long record */
 };
 

@@ -73,6 +73,7 @@ bool csv_rows_init(struct csv_rows *rows, const struct csv_layout *layout, size_
     if (!rows->firsts)
         return false;
     rows->separators.starts = rows->firsts + rows->most_rows;
+    rows->separators.starts[0] = 0;
     return true;
 }
 

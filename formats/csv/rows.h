@@ -42,7 +42,7 @@ struct csv_rows {
     size_t limit;    /* for the next scan */
     struct row_ending ending;
     struct pattern header_starts[2]; /* without and with a quote */
-    bool starts_oddly[256]; /* by a line's first byte: it may not be a row */
+    bool starts_oddly[256];          /* by a line's first byte: it may not be a row */
 };
 
 enum stretch {

@@ -7,6 +7,9 @@ typedef signed char lanes __attribute__((vector_size(LANES)));
 /* Matches are counted in a byte for each lane, which this many rounds cannot overflow. */
 #define TALLY_ROUNDS 127
 
+/* Where the last batch's cells were longer than this, offsets are cheaper to find bit by bit. */
+#define SPARSE_CELL 20
+
 /* Bits 0 to count - 1. */
 ALWAYS_INLINE uint64_t low_bits(size_t count)
 {
@@ -193,6 +196,7 @@ ALWAYS_INLINE void separate(struct separators *found, size_t limit, bool has_ret
     const struct span text = found->text;
     const char delimiter = found->dialect->delimiter;
     const char quote = found->dialect->quote;
+    const bool is_sparse = found->starts[found->count] > found->count * SPARSE_CELL;
     struct quoting_state state = {.after_mark = 1};
     uint32_t *to = found->starts;
     const uint32_t *full = to + limit;
@@ -208,7 +212,10 @@ ALWAYS_INLINE void separate(struct separators *found, size_t limit, bool has_ret
         if (has_quotes)
             marks &= ~quoted_bytes(found, block, quote, marks, &state, &valid, has_spaces);
         marks &= valid;
-        write_offsets(to, (uint32_t)at + 1, marks);
+        if (is_sparse)
+            write_offsets_by_bits(to, (uint32_t)at + 1, marks);
+        else
+            write_offsets(to, (uint32_t)at + 1, marks);
         to += __builtin_popcountll(marks);
         line_ends += (size_t)__builtin_popcountll(marks & ends);
     }

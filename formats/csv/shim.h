@@ -95,20 +95,16 @@ ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
 static const uint64_t bit_indexes[] = {INDEXES_64(0), INDEXES_64(64), INDEXES_64(128),
                                        INDEXES_64(192)};
 
-/* The same work for any mask, so there is no branch to mispredict. The empty assembly hides two
- * values from the compiler, which would otherwise take a third more instructions: it would shift each
- * byte out of the mask rather than load it, and rebuild eight constants for every block. */
+/* The same work for any mask, so there is no branch to mispredict. The empty assembly hides the
+ * step from the compiler, which would otherwise rebuild eight constants for every block. */
 ALWAYS_INLINE void write_offsets(uint32_t *to, uint32_t base, uint64_t mask)
 {
-    uint8_t bytes[sizeof mask];
-    store64(bytes, mask);
     __m256i eight = _mm256_set1_epi32(8);
-    __asm__("" : "+m"(bytes));
     __asm__("" : "+x"(eight));
     __m256i bases = _mm256_set1_epi32((int)base);
 #pragma GCC unroll 8
-    for (size_t i = 0; i < sizeof bytes; i++) {
-        size_t bits = bytes[i];
+    for (int i = 0; i < BLOCK; i += 8) {
+        size_t bits = (uint8_t)(mask >> i);
         __m256i indexes = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&bit_indexes[bits]));
         _mm256_storeu_si256((void *)to, _mm256_add_epi32(indexes, bases));
         to += __builtin_popcountll(bits);

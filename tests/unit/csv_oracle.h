@@ -188,10 +188,10 @@ static inline const char *oracle_record(struct oracle *oracle, const char *at, c
         else
             oracle_feed(oracle, *at);
         if (!ends_line) {
- oracle->last_line = oracle->line;
+            oracle->last_line = oracle->line;
             oracle->is_blank &=
                 *at == options->delimiter ? !options->raw : *at == ' ' || *at == '\t';
-}
+        }
         bool is_pair = *at == '\r' && at + 1 < end && at[1] == '\n';
         at += is_pair && oracle->has_ended;
         oracle->line += ends_line && !is_pair && !oracle->has_ended;
