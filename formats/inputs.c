@@ -38,6 +38,9 @@ static bool survey_input(struct inputs *inputs, size_t index, bool looks_inside)
         input->weight = OPENING_WEIGHT + survey.size * (survey.is_plain ? 1 : EXPANSION);
         stats_add(STAT_BYTES_TOTAL, survey.size);
     }
+    struct span head = {survey.head, survey.head_size};
+    inputs->reader_footprint =
+        size_max(inputs->reader_footprint, source_reader_footprint(head, &inputs->request));
     /* The first is about to be opened, which gives the true figure. */
     if (index)
         inputs->stream_footprint = size_max(inputs->stream_footprint, survey.footprint);
@@ -124,8 +127,10 @@ struct inputs *inputs_open(struct names paths, const struct source_request *requ
         inputs_free(inputs);
         return NULL;
     }
-    inputs->stream_footprint =
-        size_max(inputs->stream_footprint, stream_footprint(inputs_first(inputs)->stream));
+    const struct source *first = inputs_first(inputs);
+    inputs->held_at_start = stream_footprint(first->stream);
+    inputs->stream_footprint = size_max(inputs->stream_footprint, inputs->held_at_start);
+    inputs->reader_footprint = size_max(inputs->reader_footprint, first->reader_footprint);
     inputs->most_open = open_limit(inputs);
     inputs->list[inputs->first].stage = STAGE_OPEN;
     inputs->open[inputs->open_count++] = inputs->first;
@@ -164,8 +169,8 @@ size_t inputs_useful_threads(const struct inputs *inputs, size_t allowed)
 
 size_t inputs_footprint(const struct inputs *inputs, size_t threads)
 {
-    return threads * inputs->request.reader_memory +
-           size_min(threads, inputs->most_open) * inputs->stream_footprint;
+    return threads * inputs->reader_footprint +
+           size_min(threads, inputs->most_open) * inputs->stream_footprint - inputs->held_at_start;
 }
 
 /* --allow-missing-columns must not turn a misspelt name into a column of nothing. */

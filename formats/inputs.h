@@ -24,7 +24,7 @@ bool inputs_bind(struct inputs *inputs, const struct demand *demand, enum readin
 /* How many threads the inputs can keep busy: one for a small file. */
 size_t inputs_useful_threads(const struct inputs *inputs, size_t allowed);
 
-/* Memory that reading takes on `threads` threads, decompressors included. */
+/* Further memory that reading takes on `threads` threads, decompressors included. */
 size_t inputs_footprint(const struct inputs *inputs, size_t threads);
 
 /* From any thread; free it before the inputs. Its positions only rise. A thread that stops before

@@ -43,6 +43,8 @@ struct inputs {
     enum reading_order order;
     size_t first;            /* the one that gave the header */
     size_t stream_footprint; /* the largest */
+    size_t reader_footprint; /* the largest */
+    size_t held_at_start;    /* by the first stream, and so no longer available anyway */
     size_t most_open;
 
     pthread_mutex_t lock;

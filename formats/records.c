@@ -327,16 +327,6 @@ static bool find_start(struct records *records)
                 stream_name(stream));
 }
 
-static bool check_options(const struct read_options *options)
-{
-    const char *option = options->encoding      ? "--encoding"
-                         : options->skip_last   ? "--skip-last"
-                         : options->comment     ? "--comment"
-                         : options->names.count ? "--names"
-                                                : NULL;
-    return !option || fail(STATUS_USAGE, "%s is for text, and cannot go with --record", option);
-}
-
 struct source *records_open(struct stream *stream, const struct source_request *request)
 {
     struct records *records = memory_zeroed(1, sizeof *records);
@@ -353,8 +343,7 @@ struct source *records_open(struct stream *stream, const struct source_request *
         .column_type = records_column_type,
         .free = records_free,
     };
-    if (!check_options(request->options) ||
-        !record_layout_parse(&records->layout, request->options->record) || !find_start(records)) {
+    if (!record_layout_parse(&records->layout, request->options->record) || !find_start(records)) {
         records_free(&records->source);
         return NULL;
     }

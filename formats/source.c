@@ -5,6 +5,15 @@
 #include "engine/names.h"
 #include "formats/stream/magic.h"
 
+/* Text and records are read a chunk at a time, so more memory than this is of no use to them. */
+#define CHUNK_READER_MEMORY (2 * MIB)
+
+struct format {
+    bool (*fits)(struct span head, const struct read_options *options);
+    struct source *(*open)(struct stream *stream, const struct source_request *request);
+    size_t most_reader_memory;
+};
+
 static bool is_parquet(struct span head, const struct read_options *options)
 {
     return magic_is_parquet(head, options->record != NULL);
@@ -16,44 +25,40 @@ static bool is_records(struct span head, const struct read_options *options)
     return options->record != NULL;
 }
 
-static bool is_text(struct span head, const struct read_options *options)
+static const struct format *format_of(struct span head, const struct read_options *options)
 {
-    (void)options;
-    return !magic_foreign(head);
+    static const struct format formats[] = {
+        {is_parquet, parquet_open, SIZE_MAX},
+        {is_records, records_open, CHUNK_READER_MEMORY},
+        {NULL, csv_open, CHUNK_READER_MEMORY},
+    };
+    const struct format *format = formats;
+    while (format->fits && !format->fits(head, options))
+        format++;
+    return format;
 }
 
-/* The first that fits is used. */
-static const struct {
-    bool (*fits)(struct span head, const struct read_options *options);
-    struct source *(*open)(struct stream *stream, const struct source_request *request);
-} formats[] = {
-    {is_parquet, parquet_open},
-    {is_records, records_open},
-    {is_text, csv_open},
-};
-
-static struct source *open_format(struct stream *stream, const struct source_request *request)
+size_t source_reader_footprint(struct span head, const struct source_request *request)
 {
-    struct span head;
-    if (!stream_peek(stream, MAGIC_SIZE, &head))
-        return NULL;
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (formats[i].fits(head, request->options))
-            return formats[i].open(stream, request);
-    }
-    fail(STATUS_DATA, "%s: it is %s", stream_name(stream), magic_foreign(head));
-    return NULL;
+    return size_min(request->reader_memory, format_of(head, request->options)->most_reader_memory);
 }
 
 struct source *source_open(const char *path, const struct source_request *request)
 {
     struct stream *stream = stream_open(path, request->options);
-    struct source *source = stream ? open_format(stream, request) : NULL;
+    struct span head;
+    struct source *source = NULL;
+    size_t footprint = 0;
+    if (stream && stream_peek(stream, MAGIC_SIZE, &head)) {
+        footprint = source_reader_footprint(head, request);
+        source = format_of(head, request->options)->open(stream, request);
+    }
     if (!source) {
         stream_free(stream);
         return NULL;
     }
     source->stream = stream;
+    source->reader_footprint = footprint;
     source->places = NULL;
     return source;
 }

@@ -52,12 +52,16 @@ struct source {
 
     /* Set by source_open() and source_match(); formats leave these alone. */
     struct stream *stream;
+    size_t reader_footprint;
     size_t *places;
 };
 
 /* Opens `path` in the format that its content and the options call for. NULL on failure. */
 struct source *source_open(const char *path, const struct source_request *request);
 void source_close(struct source *source);
+
+/* The memory that one reader takes for an input that starts with `head`. */
+size_t source_reader_footprint(struct span head, const struct source_request *request);
 
 /* The same request for an input after the first, whose header is the line that has the demanded
  * columns. It borrows `demand`. */

@@ -1,10 +1,6 @@
 #include "formats/stream/magic.h"
 
-#define BYTES(literal)               \
-    {                                \
-        literal, sizeof(literal) - 1 \
-    }
-#define HAS(head, offset, literal) has_at(head, offset, (struct span)BYTES(literal))
+#define HAS(head, offset, literal) has_at(head, offset, (struct span){literal, sizeof(literal) - 1})
 
 static bool has_at(struct span head, size_t offset, struct span bytes)
 {
@@ -83,17 +79,17 @@ static bool is_bzip2(struct span head, bool among_records)
            has_at(head, MARK, (struct span){"\x17\x72\x45\x38\x50\x90", size});
 }
 
-const struct compression *magic_compression(struct span head, bool among_records)
+const struct decompressor *magic_decompressor(struct span head, bool among_records)
 {
-    static const struct compression compressions[] = {
+    static const struct decompressor decompressors[] = {
         {"gzip", is_gzip, gzip_feed, gzip_footprint},
         {"zstd", is_zstd, zstd_feed, zstd_footprint},
         {"xz", is_xz, xz_feed, xz_footprint},
         {"bzip2", is_bzip2, bzip2_feed, bzip2_footprint},
     };
-    for (size_t i = 0; i < COUNT_OF(compressions); i++) {
-        if (compressions[i].matches(head, among_records))
-            return &compressions[i];
+    for (size_t i = 0; i < COUNT_OF(decompressors); i++) {
+        if (decompressors[i].matches(head, among_records))
+            return &decompressors[i];
     }
     return NULL;
 }
@@ -129,40 +125,4 @@ bool magic_is_parquet(struct span head, bool among_records)
     head.size = size_min(head.size, FIRST_STRUCTURE);
     return (HAS(head, 0, "PAR1") || HAS(head, 0, "PARE")) &&
            (head.size == strlen("PAR1") || has_control_byte(head));
-}
-
-/* Two ASCII characters in a row, each with a zero byte beside it. */
-static bool is_unmarked_utf16(struct span head, size_t zero)
-{
-    const char *bytes = head.data;
-    return head.size >= 4 && !bytes[zero] && !bytes[zero + 2] && (uint8_t)bytes[1 - zero] >= ' ' &&
-           (uint8_t)bytes[3 - zero] >= '\t';
-}
-
-const char *magic_foreign(struct span head)
-{
-    static const struct {
-        size_t offset;
-        struct span magic;
-        const char *advice;
-    } foreign[] = {
-        {0, BYTES("PK\3\4"), "a zip archive or a spreadsheet; unzip it, or save it as CSV"},
-        {0, BYTES("\xd0\xcf\x11\xe0\xa1\xb1"), "an Excel workbook; save it as CSV"},
-        {257, BYTES("ustar\0"), "a tar archive; unpack it first"},
-        {257, BYTES("ustar  \0"), "a tar archive; unpack it first"},
-        {0, BYTES("7z\xbc\xaf\x27\x1c"), "a 7-Zip archive; unpack it first"},
-        {0, BYTES("\x04\x22\x4d\x18"), "compressed by lz4; pipe it through `lz4 -dc`"},
-        {0, BYTES("\x1f\x9d"), "made by compress; pipe it through `gzip -dc`"},
-        {0, BYTES("SQLite format 3\0"), "an SQLite database; export a table as CSV"},
-        {0, BYTES("ARROW1\0\0"), "an Arrow file; save it as Parquet"},
-    };
-    for (size_t i = 0; i < COUNT_OF(foreign); i++) {
-        if (has_at(head, foreign[i].offset, foreign[i].magic))
-            return foreign[i].advice;
-    }
-    if (is_unmarked_utf16(head, 1))
-        return "not UTF-8 text; if it is UTF-16, give --encoding UTF-16LE, and if binary, --record";
-    if (is_unmarked_utf16(head, 0))
-        return "not UTF-8 text; if it is UTF-16, give --encoding UTF-16BE, and if binary, --record";
-    return NULL;
 }

@@ -3,11 +3,9 @@
 #pragma once
 
 #include "formats/stream/feed.h"
+#include "formats/stream/stream.h"
 
-/* Enough of a head for every test. */
-#define MAGIC_SIZE 512
-
-struct compression {
+struct decompressor {
     const char *name;
     bool (*matches)(struct span head, bool among_records);
     struct feed *(*open)(struct feed *below);
@@ -15,12 +13,9 @@ struct compression {
 };
 
 /* NULL if it is not compressed. */
-const struct compression *magic_compression(struct span head, bool among_records);
+const struct decompressor *magic_decompressor(struct span head, bool among_records);
 
 /* The encoding that a byte-order mark declares, by its name in iconv, or NULL. */
 const char *magic_encoding(struct span head);
 
 bool magic_is_parquet(struct span head, bool among_records);
-
-/* For a file that is surely no CSV text: what it is and what to do about it. Else NULL. */
-const char *magic_foreign(struct span head);

@@ -13,6 +13,11 @@
  * spend their time waking each other. */
 #define PIPE_CAPACITY ((int)MIB)
 
+#define RELAY_CAPACITY ((int)(256 * KIB))
+
+/* A shorter input is not worth the system calls for a relay. */
+#define RELAY_AFTER MIB
+
 const char *origin_name(const char *path)
 {
     return strcmp(path, "-") == 0 ? "(stdin)" : path;
@@ -34,11 +39,48 @@ static ssize_t read_regular(struct origin *origin, char *to, size_t size)
     return origin_read_at(origin, to, size, origin->offset) ? (ssize_t)size : -1;
 }
 
+static void open_relay(struct origin *origin)
+{
+    origin->wants_relay = false;
+    origin->has_relay = pipe2(origin->relay, O_CLOEXEC) == 0;
+    if (origin->has_relay)
+        fcntl(origin->relay[0], F_SETPIPE_SZ, RELAY_CAPACITY);
+}
+
+/* read() copies while it holds the pipe's lock, so the writer and the reader take turns, and spin
+ * as they wait. splice() only moves the pages to a pipe of our own, from which they are copied in
+ * peace: a third less processor time for both. Plain reading reports the end and any error. */
+static ssize_t read_relayed(struct origin *origin, char *to, size_t size)
+{
+    const char *name = origin->feed.name;
+    size_t done = 0;
+    while (done < size) {
+        ssize_t count = splice(origin->descriptor, NULL, origin->relay[1], NULL, size - done, 0);
+        if (count <= 0)
+            break;
+        if (file_read(origin->relay[0], to + done, (size_t)count, name) < 0)
+            return -1;
+        done += (size_t)count;
+    }
+    ssize_t rest = file_read(origin->descriptor, to + done, size - done, name);
+    return rest < 0 ? -1 : rest + (ssize_t)done;
+}
+
+static ssize_t read_some(struct origin *origin, char *to, size_t size)
+{
+    if (origin->is_regular)
+        return read_regular(origin, to, size);
+    if (origin->wants_relay && origin->offset >= RELAY_AFTER)
+        open_relay(origin);
+    if (origin->has_relay)
+        return read_relayed(origin, to, size);
+    return file_read(origin->descriptor, to, size, origin->feed.name);
+}
+
 static ssize_t origin_produce(struct feed *feed, char *to, size_t size)
 {
     struct origin *origin = CONTAINER_OF(feed, struct origin, feed);
-    ssize_t count = origin->is_regular ? read_regular(origin, to, size)
-                                       : file_read(origin->descriptor, to, size, feed->name);
+    ssize_t count = read_some(origin, to, size);
     if (count < 0)
         return -1;
     origin->offset += (size_t)count;
@@ -52,7 +94,13 @@ static ssize_t origin_produce(struct feed *feed, char *to, size_t size)
 
 static void origin_release(struct feed *feed)
 {
-    close(CONTAINER_OF(feed, struct origin, feed)->descriptor);
+    struct origin *origin = CONTAINER_OF(feed, struct origin, feed);
+    if (origin->is_owned)
+        close(origin->descriptor);
+    if (origin->has_relay) {
+        close(origin->relay[0]);
+        close(origin->relay[1]);
+    }
 }
 
 /* Files under /proc claim to be empty and those under /sys to fill a page; neither has blocks. */
@@ -68,6 +116,7 @@ static bool inspect(struct origin *origin)
     struct stat status;
     if (fstat(origin->descriptor, &status) < 0)
         return fail_system("%s: cannot read", origin->feed.name);
+    origin->wants_relay = S_ISFIFO(status.st_mode);
     if (S_ISFIFO(status.st_mode))
         fcntl(origin->descriptor, F_SETPIPE_SZ, PIPE_CAPACITY);
     if (!S_ISREG(status.st_mode) || !has_true_size(origin->descriptor, &status))
@@ -88,7 +137,7 @@ static bool open_path(struct origin *origin, const char *path)
     while (origin->descriptor < 0 && errno == EINTR);
     if (origin->descriptor < 0)
         return fail_system("%s: cannot open", path);
-    origin->feed.release = origin_release;
+    origin->is_owned = true;
     return true;
 }
 
@@ -98,6 +147,7 @@ struct origin *origin_open(const char *path)
     if (!origin)
         return NULL;
     origin->feed.produce = origin_produce;
+    origin->feed.release = origin_release;
     origin->descriptor = STDIN_FILENO;
     if ((strcmp(path, "-") == 0 || open_path(origin, path)) && inspect(origin))
         return origin;

@@ -6,10 +6,15 @@
 struct origin {
     struct feed feed; /* `most` is the size of a regular file */
     int descriptor;
+    bool is_owned;   /* not standard input */
     bool is_regular; /* and its size can be trusted */
     bool is_counted; /* its feed adds to STAT_BYTES_READ */
     uint64_t start;  /* where standard input stood in its file */
     uint64_t offset; /* of the next byte for the feed, from `start` */
+
+    bool wants_relay; /* it is a pipe that may be read through one of our own */
+    bool has_relay;
+    int relay[2];
 };
 
 /* What messages call `path`. */

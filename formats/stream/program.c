@@ -14,7 +14,7 @@
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 #include "engine/base/reader.h"
-#include "formats/stream/feed.h"
+#include "formats/stream/magic.h"
 
 /* Resident memory of either program before it decodes anything, and our buffer for it. */
 #define PROGRAM_OVERHEAD (2 * MIB + 2 * FEED_BLOCK)
@@ -31,7 +31,6 @@ enum {
     XZ_HAS_UNPACKED_SIZE = 0x80,
     XZ_LZMA2 = 0x21,
     XZ_LARGEST_DICTIONARY_CODE = 40,
-    XZ_HEAD = 64,
 
     /* A later xz stream of a file may have a larger dictionary than the first. Up to this fraction
      * of the memory is allowed for that. */
@@ -180,11 +179,6 @@ static bool start(struct program *program, const char *const *arguments, size_t 
         return false;
     program->charged = footprint;
 
-    /* An ignored SIGCHLD, which can be inherited, would throw the exit status away. */
-    struct sigaction inherited;
-    if (sigaction(SIGCHLD, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN)
-        signal(SIGCHLD, SIG_DFL);
-
     int ends[2];
     program->complaints = memfd_create("complaints", MFD_CLOEXEC);
     if (program->complaints < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
@@ -255,7 +249,7 @@ size_t xz_footprint(struct span head)
 struct feed *xz_feed(struct feed *below)
 {
     struct span head;
-    if (!feed_peek(below, XZ_HEAD, &head))
+    if (!feed_peek(below, MAGIC_SIZE, &head))
         return NULL;
     size_t footprint = xz_footprint(head);
     char limit[sizeof "--memlimit-decompress=18446744073709551615"];

@@ -80,11 +80,11 @@ static bool push_layers(struct stream *stream)
         struct span head;
         if (!feed_peek(stream->top, MAGIC_SIZE, &head))
             return false;
-        const struct compression *compression = magic_compression(head, has_records);
-        if (!compression)
+        const struct decompressor *decompressor = magic_decompressor(head, has_records);
+        if (!decompressor)
             return has_records || push_encoding(stream, head);
-        size_t footprint = compression->footprint(head);
-        if (!push(stream, compression->open(stream->top), compression->name, footprint))
+        size_t footprint = decompressor->footprint(head);
+        if (!push(stream, decompressor->open(stream->top), decompressor->name, footprint))
             return false;
 
         /* This leaves a way to read records that start just like a compressed file. */
@@ -114,6 +114,9 @@ struct stream *stream_open(const char *path, const struct read_options *options)
         return NULL;
     }
     stream->end = stream->origin->feed.most;
+
+    /* Under a decompressor the pipe is not what takes the time, and descriptors are scarcer. */
+    stream->origin->wants_relay &= !stream->coding[0];
     stream->origin->is_counted = !stream_is_plain_file(stream);
     if (stream->origin->is_counted)
         stats_add(STAT_BYTES_READ, stream->origin->offset);
@@ -320,10 +323,13 @@ static bool look_inside(const char *path, bool has_records, struct stream_survey
         return false;
     struct span head = {0};
     bool is_read = !origin->is_regular || feed_peek(&origin->feed, MAGIC_SIZE, &head);
-    const struct compression *compression = magic_compression(head, has_records);
-    survey->is_plain = origin->is_regular && !compression;
-    survey->footprint = BASE_FOOTPRINT + (compression ? compression->footprint(head) : 0);
+    const struct decompressor *decompressor = magic_decompressor(head, has_records);
+    survey->is_plain = origin->is_regular && !decompressor;
+    survey->footprint = BASE_FOOTPRINT + (decompressor ? decompressor->footprint(head) : 0);
     survey->size -= origin->start;
+    survey->head_size = size_min(head.size, MAGIC_SIZE);
+    if (head.size)
+        memcpy(survey->head, head.data, survey->head_size);
     feed_free(&origin->feed);
     return is_read;
 }

@@ -61,11 +61,16 @@ enum claim stream_claim(struct stream *stream, char *to, size_t size, struct chu
 
 #define SIZE_UNKNOWN UINT64_MAX
 
+/* Enough of an input's start to tell what it is. */
+#define MAGIC_SIZE 64
+
 /* What can be told about an input without taking any of its bytes away. */
 struct stream_survey {
     uint64_t size;    /* as stored; SIZE_UNKNOWN for a pipe */
     size_t footprint; /* as stream_footprint() is expected to be */
     bool is_plain;    /* a regular file, and not known to be compressed */
+    size_t head_size; /* zero unless it was looked into */
+    char head[MAGIC_SIZE];
 };
 
 /* Only with `looks_inside` is a file opened. Fails if it does not exist or is a directory. */
