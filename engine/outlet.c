@@ -19,16 +19,21 @@ static bool drain(struct outlet *outlet, uint64_t piece)
     return written;
 }
 
+bool outlet_appended(struct outlet *outlet, uint64_t piece)
+{
+    size_t held = outlet->pending.size;
+    if (held >= outlet->capacity || (held >= DUE_STRETCH && turns_is_due(outlet->turns, piece)))
+        return drain(outlet, piece);
+    return true;
+}
+
 bool outlet_add(struct outlet *outlet, uint64_t piece, const struct rows *rows)
 {
     if (!rows->count)
         return true;
     outlet->sink->encode(outlet->sink, rows, &outlet->pending);
     stats_add(STAT_ROWS_WRITTEN, rows->count);
-    size_t held = outlet->pending.size;
-    if (held >= outlet->capacity || (held >= DUE_STRETCH && turns_is_due(outlet->turns, piece)))
-        return drain(outlet, piece);
-    return true;
+    return outlet_appended(outlet, piece);
 }
 
 bool outlet_end_piece(struct outlet *outlet, uint64_t piece)

@@ -18,4 +18,7 @@ struct outlet {
 bool outlet_add(struct outlet *outlet, uint64_t piece, const struct rows *rows);
 bool outlet_end_piece(struct outlet *outlet, uint64_t piece);
 
+/* For a caller that appends to `pending` itself: writes that out if it is time to. */
+bool outlet_appended(struct outlet *outlet, uint64_t piece);
+
 void outlet_release(struct outlet *outlet);

@@ -28,3 +28,8 @@ struct result_columns {
 struct sink_opener {
     struct sink *(*open)(struct sink_opener *opener, const struct result_columns *columns);
 };
+
+/* Opens numbered files, from any thread. Finishing such a sink also closes its file. */
+struct part_opener {
+    struct sink *(*open)(struct part_opener *opener, size_t part);
+};

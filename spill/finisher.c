@@ -66,11 +66,6 @@ void finisher_free(struct finisher *finisher)
     memory_free(finisher);
 }
 
-static bool damaged(void)
-{
-    return fail(STATUS_DATA, "a saved state is damaged");
-}
-
 static struct finishing finishing_of(struct finisher *self, const struct call *call, char *record)
 {
     return (struct finishing){call, record + call->state->offset, record + call->work_offset,
@@ -121,14 +116,13 @@ ALWAYS_INLINE bool start_row(struct finisher *self, struct span key)
         row_batch_set(groups, groups->count, i,
                       key_decode(&in, self->plan->keys[i].style, &groups->arena));
     groups->count++;
-    return LIKELY(!in.damaged && in.at == in.end) || damaged();
+    return LIKELY(!in.damaged && in.at == in.end) || group_entry_damaged();
 }
 
 static void take_waiting_item(struct finisher *self)
 {
     const struct plan *plan = self->plan;
-    const uint8_t *tag = (const uint8_t *)self->item.data;
-    size_t state = (size_t)(tag[0] << 8 | tag[1]) - ITEM_TAG_BASE;
+    size_t state = item_state(self->item.data);
     struct span key = {self->item.data + ITEM_TAG_SIZE, self->item.size - ITEM_TAG_SIZE};
     for (const struct call *call = plan->calls; call < plan->calls + plan->call_count; call++) {
         if ((size_t)(call->state - plan->states) == state && call->aggregate->take) {
@@ -162,10 +156,10 @@ static bool add_item(struct finisher *self, const struct merged *merged)
 {
     struct span key = merged->entry.key;
     if (!self->record || key.size < self->key_size + ITEM_TAG_SIZE)
-        return damaged();
+        return group_entry_damaged();
     if (self->takes_best_rows)
         return add_best_row(self, key);
-    if (!merged->repeats_key) {
+    if (!merged->repeats_key || !self->repeats) {
         if (self->repeats)
             take_waiting_item(self);
         self->item.size = 0;
@@ -207,11 +201,14 @@ ALWAYS_INLINE bool add_entry(struct finisher *self, const struct merged *merged)
         return false;
     return group_entry_absorb(self->format, self->record, merged->entry.payload,
                               &self->absorption) ||
-           damaged();
+           group_entry_damaged();
 }
 
 static void add_empty_total(struct finisher *self)
 {
+    const struct query *query = self->plan->query;
+    if (query->form != QUERY_AGGREGATE || (self->plan->key_count && !query->rollup))
+        return;
     struct value all = {.shape = value_shape(KIND_ALL, 0, 0, 0)};
     for (size_t key = 0; key < self->plan->key_count; key++)
         row_batch_set(&self->groups, 0, key, all);

@@ -9,5 +9,5 @@ struct finisher *finisher_new(const struct group_format *format, struct stage *n
 void finisher_free(struct finisher *finisher);
 
 /* Adds the rows of all the groups in `merge`, or as many as are wanted, to a piece of the next
- * stage. Without a merge, adds the total of no rows at all. */
+ * stage. No merge means that the job had no rows: adds their total, if the query has one. */
 bool finisher_run(struct finisher *finisher, uint64_t piece, struct merge *merge);

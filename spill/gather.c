@@ -74,6 +74,7 @@ struct gather *gather_new(const struct gather_options *options)
     for (size_t i = 0; i < plan->state_count; i++)
         inputs = size_max(inputs, plan->states[i].input_count);
     gather->options = *options;
+    gather->options.memory -= size_min(gather_footprint(plan), options->memory / 2);
     gather->plan = plan;
     gather->cache_size = cache_size_of(plan);
     gather->table = table_new(plan);
@@ -263,7 +264,7 @@ static bool add_slice(struct gather *gather, struct slice slice)
 
 bool gather_add(struct gather *gather, const struct scanned *scanned)
 {
-    if (!gather->is_in_stretch)
+    if (!gather->is_in_stretch || gather->stretch.input != scanned->batch.position.input)
         gather->stretch = scanned->batch.position;
     gather->is_in_stretch = !scanned->batch.ends_piece;
     size_t step = gather->options.buffer_rows ? gather->options.buffer_rows : BATCH_ROWS;

@@ -8,7 +8,7 @@
 struct gather_options {
     const struct group_format *format;
     struct sorter *sorter;
-    size_t memory;        /* for the table */
+    size_t memory;        /* with gather_footprint() */
     uint64_t buffer_rows; /* also unload, into a run of its own, at this many groups */
 };
 

@@ -11,6 +11,8 @@ struct group_combiner {
     struct combiner combiner;
     const struct group_format *format;
     uint64_t repeats;
+    uint64_t shift;
+    size_t group_key_size; /* of the last saved group */
     struct arena arena;
     char record[];
 };
@@ -26,9 +28,16 @@ struct unloading {
 struct group_format group_format(const struct plan *plan)
 {
     struct group_format format = {.plan = plan};
-    for (size_t i = 0; i < plan->state_count; i++)
+    for (size_t i = 0; i < plan->state_count; i++) {
         format.has_bags |= plan->states[i].type->has_bag;
+        format.has_positions |= plan->states[i].type->has_positions;
+    }
     return format;
+}
+
+bool group_entry_damaged(void)
+{
+    return fail(STATUS_DATA, "a partial result is damaged: a state does not fit its query");
 }
 
 ALWAYS_INLINE void encode_states(const struct group_format *format, const char *record,
@@ -173,8 +182,8 @@ static void combiner_add(struct combiner *combiner, struct span payload)
     if (group_entry_is_item(self->format, (struct entry){.payload = payload}))
         self->repeats += reader_varint(&in);
     else if (!group_entry_absorb(self->format, self->record, payload,
-                                 &(struct absorption){.arena = &self->arena}))
-        fail(STATUS_DATA, "a saved state is damaged");
+                                 &(struct absorption){&self->arena, self->shift}))
+        group_entry_damaged();
 }
 
 static void combiner_take(struct combiner *combiner, struct buffer *out)
@@ -206,6 +215,46 @@ struct combiner *group_combiner_new(const void *context)
     self->combiner = (struct combiner){combiner_add, combiner_take, combiner_free};
     self->format = format;
     return &self->combiner;
+}
+
+static bool shift_item(const struct group_combiner *self, char *key, size_t key_size)
+{
+    const struct plan *plan = self->format->plan;
+    size_t start = self->group_key_size + ITEM_TAG_SIZE;
+    size_t index = key_size >= start ? item_state(key + self->group_key_size) : SIZE_MAX;
+    if (index >= plan->state_count)
+        return group_entry_damaged();
+    const struct state *state = &plan->states[index];
+    if (!state->type->position_in_key)
+        return true;
+    struct span item = {key + start, key_size - start};
+    size_t offset = state->type->position_in_key(state, item);
+    if (offset > item.size || item.size - offset < KEY_POSITION_SIZE)
+        return group_entry_damaged();
+    struct position position = key_load_position(item.data + offset);
+    position.input += self->shift;
+    key_store_position(key + start + offset, position);
+    return true;
+}
+
+bool group_entry_add_shifted(struct combiner *combiner, struct entry entry, uint64_t shift,
+                             struct sorter *sorter)
+{
+    struct group_combiner *self = CONTAINER_OF(combiner, struct group_combiner, combiner);
+    struct buffer *out = sorter_begin(sorter);
+    char *key = out ? buffer_reserve(out, entry.key.size) : NULL;
+    if (!key)
+        return false;
+    buffer_append(out, entry.key.data, entry.key.size);
+    sorter_end_key(sorter);
+    self->shift = shift;
+    if (!group_entry_is_item(self->format, entry))
+        self->group_key_size = entry.key.size - size_min(entry.key.size, 1);
+    else if (!shift_item(self, key, entry.key.size))
+        return false;
+    combiner_add(combiner, entry.payload);
+    combiner_take(combiner, out);
+    return sorter_end(sorter);
 }
 
 size_t group_leading_size(const struct plan *plan, size_t count, struct span key)

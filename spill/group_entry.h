@@ -21,6 +21,7 @@ enum {
 struct group_format {
     const struct plan *plan;
     bool has_bags;
+    bool has_positions;
 
     /* Optional, for each state: its bag stays in its table, and the payload holds the struct bag in
      * place of entries. Such runs must not leave the process. */
@@ -39,6 +40,12 @@ static inline bool group_entry_is_item(const struct group_format *format, struct
     return format->has_bags && entry.payload.size && entry.payload.data[0];
 }
 
+/* The index of the state that an item's tag names. */
+static inline size_t item_state(const char *tag)
+{
+    return (size_t)((uint8_t)tag[0] << 8 | (uint8_t)tag[1]) - ITEM_TAG_BASE;
+}
+
 /* Adds the entries of keys->count groups. States may change, drawing on `arena`. */
 bool group_entries_add(const struct group_format *format, const struct rows *keys,
                        char *const *records, struct arena *arena, struct sorter *sorter);
@@ -46,6 +53,14 @@ bool group_entries_add(const struct group_format *format, const struct rows *key
 /* Merges the payload of a group's first entry into its record; false if it is damaged. */
 bool group_entry_absorb(const struct group_format *format, char *record, struct span payload,
                         const struct absorption *absorption);
+
+/* Fails for an entry that no release writes, though its checksums hold. */
+bool group_entry_damaged(void);
+
+/* Adds a saved entry with `shift` added to the input of every position in it. `combiner` is one
+ * from group_combiner_new(). */
+bool group_entry_add_shifted(struct combiner *combiner, struct entry entry, uint64_t shift,
+                             struct sorter *sorter);
 
 /* For struct sort_options; the context is the format. */
 struct combiner *group_combiner_new(const void *context);

@@ -20,8 +20,6 @@ struct groupby {
     bool *bag_stays;
     size_t held; /* by tables whose bags stay, and for reading those */
 
-    struct cursor_maker cursors;
-    struct row_judge *judge;
     struct stage *stage;
     struct groupby_lane lanes[];
 };
@@ -46,6 +44,7 @@ struct groupby *groupby_new(const struct plan *plan, const struct spill_options 
         .memory = options->memory / 2,
         .temp_directory = options->temp_directory,
         .always_spills = options->buffer_rows != 0,
+        .witness = options->witness,
         .combiner_new = group_combiner_new,
         .group_size = group_key_size,
         .context = &groupby->format,
@@ -74,34 +73,26 @@ void groupby_free(struct groupby *groupby)
     memory_free(groupby);
 }
 
-static void read_rows(void *context, size_t thread)
+static bool gather_rows(void *context, size_t thread, const struct scanned *scanned)
 {
     struct groupby *groupby = context;
-    const struct plan *plan = groupby->format.plan;
-    size_t share = groupby->options.memory / 2 / groupby->options.threads;
-    struct gather *gather = gather_new(&(struct gather_options){
-        .format = &groupby->format,
-        .sorter = sort_sorter(groupby->sort, thread),
-        .memory = share - size_min(gather_footprint(plan), share / 2),
-        .buffer_rows = groupby->options.buffer_rows,
-    });
-    groupby->lanes[thread].gather = gather;
-    struct cursor *cursor = gather ? groupby->cursors.make(groupby->cursors.context) : NULL;
-    struct scan *scan = cursor ? scan_new(plan, cursor, groupby->judge) : NULL;
-    struct scanned scanned;
-    while (scan && scan_next(scan, &scanned) && gather_add(gather, &scanned))
-        continue;
-    if (scan)
-        scan_free(scan);
-    if (cursor)
-        cursor->free(cursor);
+    struct gather **gather = &groupby->lanes[thread].gather;
+    if (!scanned)
+        return true;
+    if (!*gather)
+        *gather = gather_new(&(struct gather_options){
+            .format = &groupby->format,
+            .sorter = sort_sorter(groupby->sort, thread),
+            .memory = groupby->options.memory / 2 / groupby->options.threads,
+            .buffer_rows = groupby->options.buffer_rows,
+        });
+    return *gather && gather_add(*gather, scanned);
 }
 
 bool groupby_read(struct groupby *groupby, struct cursor_maker cursors, struct row_judge *judge)
 {
-    groupby->cursors = cursors;
-    groupby->judge = judge;
-    return threads_run(groupby->options.threads, read_rows, groupby);
+    struct reading reading = {groupby->format.plan, cursors, judge, gather_rows, groupby};
+    return reading_run(&reading, groupby->options.threads);
 }
 
 /* Marks the bags that every call can take unsorted; false if there is none. */
@@ -118,13 +109,13 @@ static bool mark_takeable_bags(const struct plan *plan, bool *takeable)
  * group's items in memory. */
 static void let_bags_stay(struct groupby *groupby)
 {
-    if (!mark_takeable_bags(groupby->format.plan, groupby->bag_stays))
+    if (groupby->options.witness || !mark_takeable_bags(groupby->format.plan, groupby->bag_stays))
         return;
     size_t tables = 0;
     uint64_t largest_group = 0;
     for (size_t i = 0; i < groupby->options.threads; i++) {
         if (!groupby->lanes[i].gather)
-            return;
+            continue;
         struct gather_holdings holdings = gather_holdings(groupby->lanes[i].gather);
         if (holdings.has_unloaded)
             return;
@@ -133,7 +124,7 @@ static void let_bags_stay(struct groupby *groupby)
     }
     size_t takers = groupby->format.plan->key_count ? groupby->options.threads : 1;
     size_t held = tables + takers * largest_group * TAKE_ALL_BYTES;
-    if (held > groupby->options.memory / 8 * 3)
+    if (!tables || held > groupby->options.memory / 8 * 3)
         return;
     groupby->format.bag_stays = groupby->bag_stays;
     groupby->held = held;
@@ -147,19 +138,23 @@ static void unload_table(void *context, size_t thread)
         sorter_rest(sort_sorter(groupby->sort, thread));
 }
 
-/* Leaves every group in a run that one merge can take. */
-static bool seal(struct groupby *groupby)
+struct sort *groupby_sort(struct groupby *groupby)
+{
+    return groupby->sort;
+}
+
+const struct group_format *groupby_format(const struct groupby *groupby)
+{
+    return &groupby->format;
+}
+
+bool groupby_seal(struct groupby *groupby)
 {
     if (!threads_run(groupby->options.threads, unload_table, groupby))
         return false;
     if (!groupby->format.bag_stays)
         free_gathers(groupby);
     return sort_seal(groupby->sort);
-}
-
-static bool has_total_row(const struct plan *plan)
-{
-    return plan->query->form == QUERY_AGGREGATE && (!plan->key_count || plan->query->rollup);
 }
 
 static bool finish_range(void *context, size_t thread, uint64_t range, struct merge *merge)
@@ -169,9 +164,8 @@ static bool finish_range(void *context, size_t thread, uint64_t range, struct me
     struct finisher **finisher = &groupby->lanes[thread].finisher;
     if (!*finisher)
         *finisher = finisher_new(&groupby->format, stage, thread);
-    bool totals_nothing = sort_is_empty(groupby->sort) && has_total_row(groupby->format.plan);
-    bool is_whole =
-        merge && *finisher && finisher_run(*finisher, range, totals_nothing ? NULL : merge);
+    bool is_whole = merge && *finisher &&
+                    finisher_run(*finisher, range, sort_is_empty(groupby->sort) ? NULL : merge);
     return stage->end_piece(stage, thread, range, is_whole);
 }
 
@@ -192,15 +186,11 @@ static bool finish_groups(struct groupby *groupby, const struct stage_options *o
 bool groupby_write(struct groupby *groupby, struct sink_opener *opener)
 {
     let_bags_stay(groupby);
-    if (!seal(groupby))
+    if (!groupby_seal(groupby))
         return false;
-    struct stage_options options = {
-        .plan = groupby->format.plan,
-        .opener = opener,
-        .threads = groupby->options.threads,
-        .memory = groupby->options.memory / 2 - groupby->held,
-        .temp_directory = groupby->options.temp_directory,
-    };
+    size_t memory = groupby->options.memory / 2 - groupby->held;
+    struct stage_options options =
+        stage_options(groupby->format.plan, &groupby->options, opener, memory);
     struct stage *stage = stages_new(&options);
     if (!stage)
         return false;

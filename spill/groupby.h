@@ -1,23 +1,12 @@
 /* Group-by of any size: each thread's table overflows into sorted runs, and one merge of the runs
  * gives the results.
  *
- * Call order: new, read, then write. */
+ * Call order: new; read, or add saved entries to its sort; then write, or seal and save. */
 #pragma once
 
-#include "engine/plan/plan.h"
-
-struct spill_options {
-    size_t threads;
-    size_t memory;        /* for tables, runs and merging on all threads together */
-    uint64_t buffer_rows; /* also spill at this many groups; zero for never */
-    const char *temp_directory;
-};
-
-/* Makes the cursor of one thread. */
-struct cursor_maker {
-    struct cursor *(*make)(void *context);
-    void *context;
-};
+#include "spill/group_entry.h"
+#include "spill/reading.h"
+#include "spill/sort.h"
 
 /* The least `memory` that one thread can work in. */
 size_t groupby_thread_memory(const struct plan *plan);
@@ -31,3 +20,10 @@ bool groupby_read(struct groupby *groupby, struct cursor_maker cursors, struct r
 /* Merges, finishes, applies --having, --pivot, --sort and --limit, and opens, fills, finishes and
  * frees the sink. */
 bool groupby_write(struct groupby *groupby, struct sink_opener *opener);
+
+/* For saved partial results: the sort that holds the groups' entries, and their format. */
+struct sort *groupby_sort(struct groupby *groupby);
+const struct group_format *groupby_format(const struct groupby *groupby);
+
+/* Unloads the tables and seals the sort. Half of the memory is then free. */
+bool groupby_seal(struct groupby *groupby);

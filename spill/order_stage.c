@@ -2,7 +2,6 @@
  * settles ties; its payload is the row. */
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
-#include "engine/row_batch.h"
 #include "engine/value/key.h"
 #include "spill/stage.h"
 
@@ -69,17 +68,7 @@ static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct
 static bool deliver(void *context, size_t thread, uint64_t piece, struct merge *merge)
 {
     struct order_stage *self = context;
-    struct stage *next = self->next;
-    struct row_batch batch;
-    bool going = row_batch_init(&batch, self->columns->names.count, BATCH_ROWS) && merge;
-    for (struct merged merged; going && next->wanted && merge_next(merge, &merged);) {
-        row_batch_decode(&batch, batch.count++, 0, merged.entry.payload);
-        if (row_batch_is_full(&batch))
-            going = stage_add_batch(next, thread, piece, &batch);
-    }
-    going = going && stage_add_batch(next, thread, piece, &batch);
-    row_batch_release(&batch);
-    return next->end_piece(next, thread, piece, going);
+    return stage_add_merged(self->next, thread, piece, merge, self->columns->names.count);
 }
 
 static bool finish(struct stage *stage)

@@ -7,7 +7,6 @@
 #include "engine/base/stats.h"
 #include "engine/base/threads.h"
 #include "spill/ranges.h"
-#include "spill/run_merge.h"
 
 /* What a thread needs outside its sorter's share: zstd, and blocks on their way in and out. */
 #define THREAD_OVERHEAD (BLOCK_CODEC_FOOTPRINT + 8 * BLOCK_SIZE)
@@ -64,6 +63,7 @@ struct sort *sort_new(const struct sort_options *options)
             .combiner = options->combiner_new ? options->combiner_new(options->context) : NULL,
             .most = options->most,
             .always_spills = options->always_spills,
+            .witness = options->witness,
         };
         sorter_init(sort_sorter(sort, sort->lane_count), &sorter);
     }
@@ -175,6 +175,12 @@ bool sort_seal(struct sort *sort)
     return true;
 }
 
+bool sort_open(struct sort *sort, size_t thread, struct key_range range, struct run_merge *merge)
+{
+    return run_merge_init(merge, &sort_sorter(sort, thread)->access, runs_of(sort), run_count(sort),
+                          range, RUNS_KEPT);
+}
+
 static void drain_ranges(void *context, size_t thread)
 {
     struct draining *draining = context;
@@ -191,8 +197,7 @@ static void drain_ranges(void *context, size_t thread)
         /* Of two ranges that fail, the earlier one is reported. */
         error_locate((struct position){0, index + 1});
         struct run_merge input;
-        bool is_open = run_merge_init(&input, &sort_sorter(sort, thread)->access, runs_of(sort),
-                                      run_count(sort), range, RUNS_KEPT);
+        bool is_open = sort_open(sort, thread, range, &input);
         going = draining->consume(draining->context, thread, index, is_open ? input.merge : NULL);
         run_merge_release(&input);
         stats_add(STAT_RANGES_DONE, 1);

@@ -4,6 +4,7 @@
  * Call order: new, add through the sorters, seal, then drain. */
 #pragma once
 
+#include "spill/run_merge.h"
 #include "spill/sorter.h"
 
 /* The least `memory` for each thread. */
@@ -15,6 +16,7 @@ struct sort_options {
     const char *temp_directory;
     uint64_t most; /* only this many of the smallest keys matter; zero for all */
     bool always_spills;
+    struct run_witness *witness;
 
     /* Optional: makes one thread's combiner. A merge may still yield a key more than once. */
     struct combiner *(*combiner_new)(const void *context);
@@ -33,6 +35,9 @@ struct sorter *sort_sorter(struct sort *sort, size_t thread);
 bool sort_seal(struct sort *sort);
 
 bool sort_is_empty(const struct sort *sort);
+
+/* Opens one range of a sealed sort, for this thread alone. Release it in any case. */
+bool sort_open(struct sort *sort, size_t thread, struct key_range range, struct run_merge *merge);
 
 /* Takes the entries of one key range. Ranges are numbered 0, 1, 2, ... in key order, and each
  * thread gets its ranges in rising order. `merge` is NULL if the range could not be opened. */

@@ -78,11 +78,9 @@ void sorter_release(struct sorter *sorter)
         sorter->options.combiner->free(sorter->options.combiner);
 }
 
-bool sorter_add(struct sorter *sorter, struct entry entry)
+bool sorter_end_with(struct sorter *sorter, struct entry entry)
 {
-    struct buffer *out = sorter_begin(sorter);
-    if (!out)
-        return false;
+    struct buffer *out = &sorter->entries;
     buffer_append(out, entry.key.data, entry.key.size);
     sorter_end_key(sorter);
     buffer_append(out, entry.payload.data, entry.payload.size);
@@ -202,6 +200,18 @@ static bool write_sorted(struct sorter *sorter, const uint64_t *handles)
     return true;
 }
 
+static bool show_last_run(struct sorter *sorter)
+{
+    struct run_witness *witness = sorter->options.witness;
+    if (!witness)
+        return true;
+    const struct run *run = &sorter_runs(sorter)[sorter_run_count(sorter) - 1];
+    struct run_reader reader = run_reader(&sorter->access, run, (struct span){0});
+    bool is_shown = witness->see(witness, &reader.source);
+    run_reader_release(&reader);
+    return is_shown;
+}
+
 bool sorter_flush(struct sorter *sorter)
 {
     if (!sorter->count)
@@ -218,7 +228,7 @@ bool sorter_flush(struct sorter *sorter)
     choose_flush_size(sorter);
     if (sorter->entries.capacity + sorter->handles.capacity > working_memory(sorter))
         buffer_release(&sorter->handles);
-    return end_run(sorter, &output.run, is_whole) && cascade(sorter);
+    return end_run(sorter, &output.run, is_whole) && show_last_run(sorter) && cascade(sorter);
 }
 
 bool sorter_rest(struct sorter *sorter)

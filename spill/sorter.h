@@ -6,12 +6,18 @@
 #include "spill/radix.h"
 #include "spill/run.h"
 
+/* Shown each run that is sorted from added entries, on the thread that made it. */
+struct run_witness {
+    bool (*see)(struct run_witness *witness, struct block_source *run);
+};
+
 struct sorter_options {
     struct store *store;
     size_t memory;
-    struct combiner *combiner; /* owned by the sorter; may be NULL */
-    uint64_t most;             /* only this many of the smallest keys matter; zero for all */
-    bool always_spills;        /* keeps no run in memory */
+    struct combiner *combiner;   /* owned by the sorter; may be NULL */
+    uint64_t most;               /* only this many of the smallest keys matter; zero for all */
+    bool always_spills;          /* keeps no run in memory */
+    struct run_witness *witness; /* may be NULL */
 };
 
 /* The fields are private to spill/; they stand here so that adding an entry is inlined. */
@@ -79,7 +85,13 @@ static inline bool sorter_end(struct sorter *sorter)
            sorter_flush(sorter);
 }
 
-bool sorter_add(struct sorter *sorter, struct entry entry);
+/* Appends the rest of the key and the payload, and ends the entry. */
+bool sorter_end_with(struct sorter *sorter, struct entry entry);
+
+static inline bool sorter_add(struct sorter *sorter, struct entry entry)
+{
+    return sorter_begin(sorter) && sorter_end_with(sorter, entry);
+}
 
 /* Takes a run that is sorted already, block by block, without sorting it again. */
 bool sorter_add_run(struct sorter *sorter, struct block_source *source);

@@ -1,7 +1,5 @@
 #include "spill/stage.h"
 
-#include "engine/row_batch.h"
-
 /* A thread holds a range's output until its turn, and that is a few times the size of its blocks.
  * Larger ranges than this would save little and leave the cache. */
 #define OUTPUT_PER_BLOCK_BYTE 6
@@ -30,6 +28,21 @@ bool stage_add_batch(struct stage *stage, size_t thread, uint64_t piece, struct 
     bool added = stage->add(stage, thread, piece, &rows);
     row_batch_clear(batch);
     return added;
+}
+
+bool stage_add_merged(struct stage *stage, size_t thread, uint64_t piece, struct merge *merge,
+                      size_t width)
+{
+    struct row_batch batch;
+    bool going = row_batch_init(&batch, width, BATCH_ROWS) && merge;
+    for (struct merged merged; going && stage->wanted && merge_next(merge, &merged);) {
+        row_batch_decode(&batch, batch.count++, 0, merged.entry.payload);
+        if (row_batch_is_full(&batch))
+            going = stage_add_batch(stage, thread, piece, &batch);
+    }
+    going = going && stage_add_batch(stage, thread, piece, &batch);
+    row_batch_release(&batch);
+    return stage->end_piece(stage, thread, piece, going);
 }
 
 bool stage_end_collected(struct stage *stage, size_t thread, uint64_t piece, bool is_whole)

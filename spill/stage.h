@@ -4,6 +4,8 @@
 #pragma once
 
 #include "engine/plan/plan.h"
+#include "engine/row_batch.h"
+#include "spill/reading.h"
 #include "spill/sort.h"
 
 struct stage {
@@ -28,6 +30,13 @@ struct stage_options {
     const char *temp_directory;
 };
 
+static inline struct stage_options stage_options(const struct plan *plan,
+                                                 const struct spill_options *options,
+                                                 struct sink_opener *opener, size_t memory)
+{
+    return (struct stage_options){plan, opener, options->threads, memory, options->temp_directory};
+}
+
 /* The first of the stages that the plan needs. NULL on failure. */
 struct stage *stages_new(const struct stage_options *options);
 
@@ -45,8 +54,11 @@ bool stage_drain(struct stage *next, const struct stage_options *options, struct
                  range_consumer *consume, void *context);
 
 /* Adds the batch's rows, or as many as are wanted, and clears it. */
-struct row_batch;
 bool stage_add_batch(struct stage *stage, size_t thread, uint64_t piece, struct row_batch *batch);
+
+/* Makes a whole piece of the rows in a range, whose payloads are cells by value_encode(). */
+bool stage_add_merged(struct stage *stage, size_t thread, uint64_t piece, struct merge *merge,
+                      size_t width);
 
 /* An end_piece() for a stage that only collects. */
 bool stage_end_collected(struct stage *stage, size_t thread, uint64_t piece, bool is_whole);

@@ -1,0 +1,134 @@
+#include "spill/partial/header.h"
+
+#include <sys/random.h>
+
+#include "engine/base/error.h"
+
+enum {
+    FLAG_ROLLUP = 1,
+    FLAG_BYTE_ORDER = 2,
+    FLAG_RAW = 4,
+    FLAG_ALL = 7,
+};
+
+/* The stored numbers of the forms, which therefore may be reordered in query.h. */
+static const enum query_form forms[] = {QUERY_AGGREGATE, QUERY_DISTINCT, QUERY_TOP, QUERY_BOTTOM};
+
+_Static_assert(sizeof(struct holding) == 48, "a holding is stored as six little-endian words");
+
+bool holding_new(struct holding *holding)
+{
+    *holding = (struct holding){.hashes = {0, UINT64_MAX}, .runs = {0, UINT64_MAX}};
+    return !getentropy(holding->job, sizeof holding->job) || fail_system("cannot make a job id");
+}
+
+static void encode_names(struct names names, struct buffer *out)
+{
+    buffer_varint(out, names.count);
+    for (size_t i = 0; i < names.count; i++)
+        buffer_sized(out, span_of(names.items[i]));
+}
+
+/* As a list of none or one. */
+static void encode_optional(const char *text, struct buffer *out)
+{
+    encode_names((struct names){text != NULL, &text}, out);
+}
+
+void partial_query_encode(const struct partial_header *header, struct buffer *out)
+{
+    const struct query *query = &header->query;
+    size_t form = 0;
+    while (form + 1 < COUNT_OF(forms) && forms[form] != query->form)
+        form++;
+    buffer_varint(out, form);
+    buffer_varint(out, (query->rollup ? FLAG_ROLLUP : 0) |
+                           (query->byte_order ? FLAG_BYTE_ORDER : 0) | (query->raw ? FLAG_RAW : 0));
+    buffer_varint(out, query->best_count);
+    encode_names(query->groups, out);
+    encode_names(query->aggregates, out);
+    encode_names(query->filters, out);
+    encode_names(query->parameters, out);
+    encode_optional(query->by, out);
+    encode_optional(query->select, out);
+    encode_optional(query->pivot, out);
+    encode_optional(query->zone, out);
+    encode_optional(query->date_format, out);
+    encode_names(header->columns, out);
+}
+
+void partial_header_encode(const struct partial_header *header, struct buffer *out)
+{
+    partial_query_encode(header, out);
+    buffer_varint(out, header->input_count);
+    buffer_varint(out, header->rows_read);
+    buffer_varint(out, header->rows_kept);
+    buffer_varint(out, header->rows_skipped);
+    buffer_sized(out, (struct span){(const char *)header->holdings,
+                                    header->holding_count * sizeof *header->holdings});
+}
+
+static struct names decode_names(struct reader *in, struct arena *arena)
+{
+    uint64_t count = reader_varint(in);
+    const char **items = NULL;
+    if (count <= reader_left(in))
+        items = (const char **)arena_zeroed(arena, count, sizeof *items);
+    if (!items) {
+        reader_damage(in);
+        return (struct names){0};
+    }
+    for (size_t i = 0; i < count; i++) {
+        items[i] = arena_string(arena, reader_sized(in));
+        if (!items[i])
+            reader_damage(in);
+    }
+    return (struct names){count, items};
+}
+
+static const char *decode_optional(struct reader *in, struct arena *arena)
+{
+    struct names names = decode_names(in, arena);
+    return names.count ? names.items[0] : NULL;
+}
+
+static void decode_query(struct query *query, struct reader *in, struct arena *arena)
+{
+    uint64_t form = reader_varint(in);
+    uint64_t flags = reader_varint(in);
+    if (form >= COUNT_OF(forms) || flags > FLAG_ALL)
+        reader_damage(in);
+    *query = (struct query){
+        .form = forms[form % COUNT_OF(forms)],
+        .rollup = flags & FLAG_ROLLUP,
+        .byte_order = flags & FLAG_BYTE_ORDER,
+        .raw = flags & FLAG_RAW,
+        .limit = NO_LIMIT,
+    };
+    query->best_count = reader_varint(in);
+    query->groups = decode_names(in, arena);
+    query->aggregates = decode_names(in, arena);
+    query->filters = decode_names(in, arena);
+    query->parameters = decode_names(in, arena);
+    query->by = decode_optional(in, arena);
+    query->select = decode_optional(in, arena);
+    query->pivot = decode_optional(in, arena);
+    query->zone = decode_optional(in, arena);
+    query->date_format = decode_optional(in, arena);
+}
+
+bool partial_header_decode(struct partial_header *header, struct span bytes, struct arena *arena)
+{
+    struct reader in = reader_of(bytes);
+    decode_query(&header->query, &in, arena);
+    header->columns = decode_names(&in, arena);
+    header->input_count = reader_varint(&in);
+    header->rows_read = reader_varint(&in);
+    header->rows_kept = reader_varint(&in);
+    header->rows_skipped = reader_varint(&in);
+    struct span holdings = reader_sized(&in);
+    header->holding_count = holdings.size / sizeof *header->holdings;
+    header->holdings = (const void *)arena_string(arena, holdings);
+    return header->holdings && header->holding_count && !in.damaged && !reader_left(&in) &&
+           header->input_count <= UINT32_MAX;
+}

@@ -1,0 +1,28 @@
+/* Loading saved partial results into a group-by. Each is checked to its end and copied among the
+ * job's own runs, so any number of them needs few descriptors, and pipes will do. */
+#pragma once
+
+#include "spill/groupby.h"
+#include "spill/partial/container.h"
+#include "spill/partial/ledger.h"
+
+/* The streams of partials to merge, in input order. */
+struct partial_streams {
+    size_t count;
+
+    /* From any thread. NULL on failure. */
+    struct gxp_reader *(*open)(void *context, size_t index);
+
+    /* May fail, as when the worker behind the stream did. */
+    void (*close)(void *context, struct gxp_reader *reader);
+    void *context;
+
+    /* Optional: the first stream, opened already, and the header read from it. partials_load()
+     * closes it in any case. */
+    struct gxp_reader *first;
+    const struct partial_header *first_header;
+};
+
+/* Refuses a partial whose states are not those of the group-by's plan. */
+bool partials_load(struct groupby *groupby, size_t threads, const struct partial_streams *streams,
+                   struct ledger *ledger);
