@@ -227,6 +227,7 @@ static bool read_input(struct options *options, struct arguments *arguments)
         .comment = given[OPTION_COMMENT],
         .raw = given[OPTION_RAW],
         .encoding = given[OPTION_ENCODING],
+        .zone = given[OPTION_TZ],
         .record = given[OPTION_RECORD],
         .big_endian = given[OPTION_BIG_ENDIAN],
         .allow_missing_columns = given[OPTION_ALLOW_MISSING_COLUMNS],

@@ -197,6 +197,7 @@ static bool bind_first(struct inputs *inputs, struct source *source)
     struct names columns = inputs->demand->columns;
     if (!source_match(source, inputs->demand, inputs->request.options, inputs->first))
         return false;
+    inputs->reader_footprint = size_max(inputs->reader_footprint, source->reader_footprint);
     for (size_t i = 0; i < columns.count; i++) {
         if (source->places[i] != COLUMN_ABSENT)
             continue;

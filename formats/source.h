@@ -52,7 +52,7 @@ struct source {
 
     /* Set by source_open() and source_match(); formats leave these alone. */
     struct stream *stream;
-    size_t reader_footprint;
+    size_t reader_footprint; /* but bind() may raise this, where the data demands more */
     size_t *places;
 };
 

@@ -54,8 +54,11 @@ bool parquet_scan_may_match(const struct parquet_scan *scan, struct parquet_walk
 }
 
 /* Progress counts the whole file, in proportion to its rows, however little of it is read. */
-static void count_progress(const struct parquet_file *file, uint64_t first_row, uint64_t rows)
+static void count_progress(const struct parquet_scan *scan, uint64_t first_row, uint64_t rows)
 {
+    const struct parquet_file *file = scan->file;
+    if (!scan->counts_progress)
+        return;
     uint64_t before = (uint64_t)((uint128)file->size * first_row / file->rows);
     uint64_t after = (uint64_t)((uint128)file->size * (first_row + rows) / file->rows);
     stats_add(STAT_BYTES_READ, after - before);
@@ -79,7 +82,7 @@ static bool find_rows(struct parquet_scan *scan)
         if (is_wanted)
             scan->rows_left = walk->rows;
         else
-            count_progress(scan->file, walk->first_row, walk->rows);
+            count_progress(scan, walk->first_row, walk->rows);
     }
     return scan->rows_left;
 }
@@ -116,7 +119,7 @@ static bool take_piece(struct parquet_reader *reader)
         reader->piece_end = reader->row + rows;
         scan->rows_left -= rows;
         error_locate(position_of(scan, walk->first_row + reader->row));
-        count_progress(scan->file, walk->first_row + reader->row, rows);
+        count_progress(scan, walk->first_row + reader->row, rows);
         taken = reader->row_group == walk->taken || start_row_group(reader, walk);
     }
     pthread_mutex_unlock(&scan->lock);

@@ -12,6 +12,7 @@ struct parquet_scan {
     const size_t *columns; /* for each demanded column its field, or COLUMN_ABSENT */
     uint64_t input;
     size_t reader_memory;
+    bool counts_progress; /* unless the stream did, as it was spooled */
 
     size_t *slots; /* for each field its index in `rules` and `walk.chunks`, or SIZE_MAX */
     struct parquet_rule *rules;

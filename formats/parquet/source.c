@@ -15,7 +15,6 @@ struct parquet_source {
     const char **types;
     struct calendar *calendar;
     struct parquet_scan scan;
-    size_t reader_footprint;
 };
 
 static const struct parquet_source *parquet_of(const struct source *source)
@@ -86,8 +85,11 @@ static bool source_bind(struct source *source, const struct demand *demand, cons
         if (is_new && !add_rule(parquet, columns[i]))
             return false;
     }
-    return parquet_scan_sample(scan, parquet->options->decimal, &parquet->reader_footprint) &&
-           parquet_walk_init(&scan->walk, &parquet->file, scan->slots, scan->rule_count);
+    size_t footprint;
+    if (!parquet_scan_sample(scan, parquet->options->decimal, &footprint))
+        return false;
+    source->reader_footprint = size_max(source->reader_footprint, footprint);
+    return parquet_walk_init(&scan->walk, &parquet->file, scan->slots, scan->rule_count);
 }
 
 static struct cursor *source_reader(struct source *source)
@@ -180,6 +182,7 @@ struct source *parquet_open(struct stream *stream, const struct source_request *
     parquet->scan = (struct parquet_scan){
         .file = &parquet->file,
         .reader_memory = request->reader_memory,
+        .counts_progress = stream_is_plain_file(stream),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     if (parquet_file_init(&parquet->file, stream_name(stream), descriptor, size) &&

@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include "engine/value/datetime.h"
+#include "engine/value/digits.h"
 #include "engine/value/number.h"
 #include "engine/value/text.h"
 #include "engine/value/wide.h"
@@ -31,7 +32,6 @@ enum {
     DATE_SIZE = sizeof "2026-01-05" - 1,
 };
 
-#define EVERY_BYTE(byte) (0x0101010101010101ULL * (byte))
 #define FARTHEST_NANO_SECONDS (INT64_MAX / PARQUET_NANOS - 1)
 
 /* One to eight digits without a leading zero, read without branching on how many there are. */
@@ -39,18 +39,14 @@ static inline bool read_short_integer(struct span text, int64_t *number)
 {
     if (text.size > sizeof(uint64_t))
         return false;
-    uint64_t digits = (load64(text.data) ^ EVERY_BYTE('0')) << (sizeof(uint64_t) - text.size) * 8;
-    uint64_t strays = (digits | (digits + EVERY_BYTE(0x76))) & EVERY_BYTE(0x80);
-    /* Each step joins neighbours: digits into pairs, those into fours, and those into one. */
-    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
-    *number = (uint32_t)(digits * 10000 + (digits >> 32));
-    return !(strays | ((text.data[0] == '0') & (text.size > 1)));
+    uint64_t digits = (load64(text.data) ^ EACH_BYTE('0')) << (sizeof(uint64_t) - text.size) * 8;
+    *number = (int64_t)word_as_number(digits);
+    return !(word_bytes_above(digits, 9) | ((text.data[0] == '0') & (text.size > 1)));
 }
 
 static const char *read_digits(const char *at, const char *end, uint64_t *units)
 {
-    for (; at < end && (uint8_t)(*at - '0') <= 9; at++)
+    for (; at < end && is_digit(*at); at++)
         *units = *units * 10 + (uint64_t)(*at - '0');
     return at;
 }
