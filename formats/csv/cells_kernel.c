@@ -58,17 +58,29 @@ ALWAYS_INLINE uint64_t take_cells(struct column_request request, struct value *r
     return all;
 }
 
-/* Errs towards yes: for an empty cell it looks at the separator. */
+static const bool pads[256] = {[' '] = true, ['\t'] = true};
+
+/* For an empty cell this looks at the separators on both sides, so it may err towards yes. */
 ALWAYS_INLINE bool may_be_padded(struct span cell)
 {
-    static const bool pads[256] = {[' '] = true, ['\t'] = true};
     const unsigned char *bytes = (const unsigned char *)cell.data;
-    return pads[bytes[0]] | pads[bytes[cell.size - (cell.size != 0)]];
+    return pads[bytes[0]] || pads[(bytes + cell.size)[-1]];
+}
+
+/* The first cell that may be padded or that starts with `quote`, or `end`. */
+ALWAYS_INLINE struct value *find_untidy(struct value *cell, struct value *end, char quote)
+{
+#pragma GCC unroll 4
+    for (; cell < end; cell++) {
+        if (cell->text[0] == quote || may_be_padded(value_span(*cell)))
+            break;
+    }
+    return cell;
 }
 
 /* One space after the separator costs no branch. */
-static uint64_t trim_cells(const struct dialect *dialect, struct value *cell,
-                           const struct value *end, uint64_t shape)
+static uint64_t trim_cells(const struct dialect *dialect, struct value *cell, struct value *end,
+                           uint64_t shape)
 {
     const char space = dialect->delimiter == ' ' ? '\t' : ' ';
     uint64_t all = UINT64_MAX;
@@ -87,10 +99,9 @@ static uint64_t trim_cells(const struct dialect *dialect, struct value *cell,
 /* Where `has_escapes` is false, the scanner has proved that a cell's opening quote has its closing
  * one at the end, and none between. */
 ALWAYS_INLINE uint64_t unquote_cells(const struct column_request *request, struct value *cell,
-                                     uint64_t shape, bool has_escapes)
+struct value *end, uint64_t shape, bool has_escapes)
 {
     const struct dialect *dialect = request->separators->dialect;
-    const struct value *end = cell + request->count;
     const char quote = dialect->quote;
     uint64_t all = UINT64_MAX;
     while (cell < end && cell->text[0] != quote)
@@ -116,10 +127,15 @@ bool KERNEL(csv_read_column)(const struct column_request *request, struct value 
     const uint64_t shape = value_shape(KIND_TEXT, 0, 0, request->notation);
     uint64_t all = request->rows ? take_cells(*request, cells, shape, true)
                                  : take_cells(*request, cells, shape, false);
-    if (found->census.has_padding && found->dialect->trims)
-        all &= trim_cells(found->dialect, cells, cells + request->count, shape);
+    struct value *end = cells + request->count;
+    if (found->census.has_padding && found->dialect->trims) {
+        /* No byte stands before an empty cell at the very start of the text. */
+        cells += cells < end && !cells->length;
+        cells = find_untidy(cells, end, found->census.has_quotes ? found->dialect->quote : ' ');
+        all &= trim_cells(found->dialect, cells, end, shape);
+    }
     if (found->census.has_quotes)
-        all &= found->has_escapes ? unquote_cells(request, cells, shape, true)
-                                  : unquote_cells(request, cells, shape, false);
+        all &= found->has_escapes ? unquote_cells(request, cells, end, shape, true)
+                                  : unquote_cells(request, cells, end, shape, false);
     return (all & shape) != shape;
 }

@@ -71,7 +71,7 @@ static bool source_bind(struct source *source, const struct demand *demand, cons
     binding->notations = arena_alloc(&csv->layout.arena, demand->columns.count + 1);
     struct source_cut start = {csv->layout.offset, csv->layout.lines};
     if (!binding->notations || !notation_detect(binding, sample, is_all) ||
-        (csv->layout.options->has_range && !enter_range(csv, &start)))
+        (csv->layout.options->has_range && sample.size && !enter_range(csv, &start)))
         return false;
     csv_chain_init(&binding->chain, start);
     csv->is_bound = true;
