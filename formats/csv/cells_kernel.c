@@ -99,7 +99,7 @@ static uint64_t trim_cells(const struct dialect *dialect, struct value *cell, st
 /* Where `has_escapes` is false, the scanner has proved that a cell's opening quote has its closing
  * one at the end, and none between. */
 ALWAYS_INLINE uint64_t unquote_cells(const struct column_request *request, struct value *cell,
-struct value *end, uint64_t shape, bool has_escapes)
+                                     struct value *end, uint64_t shape, bool has_escapes)
 {
     const struct dialect *dialect = request->separators->dialect;
     const char quote = dialect->quote;

@@ -85,7 +85,7 @@ static struct survey survey_chunk(const struct dialect *dialect, struct span chu
 {
     struct survey survey = {
         .chunk = chunk,
-        .census = KERNEL_PICK(csv_census)(chunk, dialect->quote),
+        .census = KERNEL_PICK(csv_census)(chunk, dialect),
         .effect = NO_QUOTE_EFFECT,
     };
     const char *end = survey.census.lines ? after_last_line(chunk) : chunk.data;
@@ -266,6 +266,6 @@ bool csv_chain_link(struct csv_chain *chain, struct csv_piece *piece, const stru
     else
         turns_abandon(&chain->turns, chunk->index + 1);
     struct span head = {piece->text.data, size_min(carried, piece->text.size)};
-    piece->census = census_of_both(survey.census, KERNEL_PICK(csv_census)(head, dialect->quote));
+    piece->census = census_of_both(survey.census, KERNEL_PICK(csv_census)(head, dialect));
     return goes_on || piece->text.size;
 }

@@ -125,5 +125,6 @@ const char *line_before(const char *text, const char *at)
 
 uint64_t line_count(struct span text)
 {
-    return KERNEL_PICK(csv_census)(text, NO_MARK).lines;
+    static const struct dialect lines_only = {.delimiter = NO_MARK, .quote = NO_MARK};
+    return KERNEL_PICK(csv_census)(text, &lines_only).lines;
 }

@@ -25,7 +25,7 @@ static enum notation first_shown(const struct csv_rows *rows, size_t column, str
 
 static bool search(struct csv_binding *binding, struct span text)
 {
-    struct census census = KERNEL_PICK(csv_census)(text, binding->chain.layout->dialect.quote);
+    struct census census = KERNEL_PICK(csv_census)(text, &binding->chain.layout->dialect);
     struct csv_rows rows = {0};
     struct arena arena = {0};
     bool fine = csv_binding_init_rows(binding, &rows);

@@ -13,7 +13,7 @@ struct census {
     bool has_non_ascii;
 };
 
-KERNEL_DECLARE(struct census, csv_census, (struct span text, char quote));
+KERNEL_DECLARE(struct census, csv_census, (struct span text, const struct dialect *dialect));
 
 /* The size of `text` without some tail in which quotes only come in adjacent pairs. */
 KERNEL_DECLARE(size_t, csv_drop_even_quotes, (struct span text, char quote));

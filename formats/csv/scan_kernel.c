@@ -42,9 +42,9 @@ ALWAYS_INLINE size_t lanes_sum(lanes tally)
     return pairs * 0x0001000100010001 >> 48;
 }
 
-/* Counts line feeds, and says whether the rest are all ASCII above the quote. Most machine-made
- * files are, and this takes half the work of telling the other bytes apart. */
-ALWAYS_INLINE bool census_plain(const char *at, const char *end, struct census *census)
+/* Counts line feeds, and says whether the rest are all ASCII above the quote, or `usual`. Most
+ * machine-made files are, and this takes half the work of telling the other bytes apart. */
+ALWAYS_INLINE bool census_plain(const char *at, const char *end, char usual, struct census *census)
 {
     lanes feeds = {0};
     lanes others = {0};
@@ -53,7 +53,7 @@ ALWAYS_INLINE bool census_plain(const char *at, const char *end, struct census *
         lanes bytes = lanes_at(at);
         lanes is_feed = bytes == '\n';
         feeds -= is_feed;
-        others |= (bytes <= '"') ^ is_feed;
+        others |= (bytes <= '"') & ~(is_feed | (bytes == (signed char)usual));
     }
     if (lanes_any(others))
         return false;
@@ -62,8 +62,12 @@ ALWAYS_INLINE bool census_plain(const char *at, const char *end, struct census *
 }
 
 /* Looks at the byte at `end` too. A CRLF counts at its LF. */
-ALWAYS_INLINE void census_mixed(const char *at, const char *end, char quote, struct census *census)
+ALWAYS_INLINE void census_mixed(const char *at, const char *end, const struct dialect *dialect,
+                                struct census *census)
 {
+    const signed char quote = (signed char)dialect->quote;
+    const signed char space = dialect->delimiter == ' ' ? '\t' : ' ';
+    const signed char tab = dialect->delimiter == '\t' ? ' ' : '\t';
     lanes lines = {0};
     lanes quotes = {0};
     lanes padding = {0};
@@ -74,8 +78,8 @@ ALWAYS_INLINE void census_mixed(const char *at, const char *end, char quote, str
         lanes is_return = bytes == '\r';
         lines -= (bytes == '\n') | (is_return & ~(lanes_at(at + 1) == '\n'));
         returns |= is_return;
-        quotes |= bytes == (signed char)quote;
-        padding |= (bytes == ' ') | (bytes == '\t');
+        quotes |= bytes == quote;
+        padding |= (bytes == space) | (bytes == tab);
         all |= bytes;
     }
     census->lines += lanes_sum(lines);
@@ -85,25 +89,27 @@ ALWAYS_INLINE void census_mixed(const char *at, const char *end, char quote, str
     census->has_non_ascii |= lanes_any(all < 0);
 }
 
-struct census KERNEL(csv_census)(struct span text, char quote)
+struct census KERNEL(csv_census)(struct span text, const struct dialect *dialect)
 {
     struct census census = {0};
     const char *at = text.data;
     size_t left = text.size;
-    bool is_plain = quote <= '"';
+    bool is_plain = (signed char)dialect->quote <= '"';
     while (left > LANES) {
         size_t size = size_min((left - 1) / LANES, TALLY_ROUNDS) * LANES;
-        is_plain = is_plain && census_plain(at, at + size, &census);
+        if (is_plain)
+            is_plain = dialect->delimiter == '\t' ? census_plain(at, at + size, '\t', &census)
+                                                  : census_plain(at, at + size, '\n', &census);
         if (!is_plain)
-            census_mixed(at, at + size, quote, &census);
+            census_mixed(at, at + size, dialect, &census);
         at += size;
         left -= size;
     }
     char tail[LANES + 1] = {0};
     if (left)
         memcpy(tail, at, left);
-    census_mixed(tail, tail + LANES, quote, &census);
-    census.has_quotes &= quote != NO_MARK;
+    census_mixed(tail, tail + LANES, dialect, &census);
+    census.has_quotes &= dialect->quote != NO_MARK;
     return census;
 }
 
