@@ -8,6 +8,11 @@ const struct command command_table[] = {
      "  groupx -g 'month(day)' -w \"status = 'paid'\" -o report.xlsx orders/*.csv.gz\n"
      "  groupx -g product --top 3 --by amount orders.csv\n",
      group_run},
+    {"describe", "groupx describe", COMMAND_DESCRIBE,
+     "show how files are read: their format, dialect and columns",
+     "  groupx describe orders.csv\n"
+     "  groupx describe --record 'id:u32, price:f64' ticks.bin.zst\n",
+     describe_run},
     {0},
 };
 

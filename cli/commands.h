@@ -26,3 +26,4 @@ const struct command *command_named(const char *word);
 const char *command_nearest(const char *word);
 
 bool group_run(const struct options *options);
+bool describe_run(const struct options *options);

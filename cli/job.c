@@ -90,8 +90,10 @@ bool job_open_inputs(struct job *job, enum reading_order order)
     job->inputs = job->judge ? inputs_open(options->paths, &job->request) : NULL;
     if (!job->inputs)
         return false;
-    job->plan = plan_new(&options->query, inputs_first(job->inputs)->header,
-                         options->read.allow_missing_columns);
+    /* Empty input without a header has whatever columns are asked of it. */
+    struct names header = inputs_first(job->inputs)->header;
+    job->plan =
+        plan_new(&options->query, header, options->read.allow_missing_columns || !header.count);
     if (!job->plan)
         return false;
     job->demand = plan_demand(job->plan, judge_of_rows(job->judge));

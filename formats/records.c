@@ -320,7 +320,6 @@ static bool find_start(struct records *records)
     struct span head;
     if (!stream_peek(stream, 1, &head) || !stream_skip(stream, records->options->skip))
         return false;
-    records->source.is_empty = !head.size;
     records->start = stream_offset(stream);
     return !head.size || records->start == records->options->skip ||
            fail(STATUS_DATA, "%s: it is truncated before its first record; check --skip",

@@ -57,6 +57,7 @@ struct source *source_open(const char *path, const struct source_request *reques
         stream_free(stream);
         return NULL;
     }
+    source->is_empty |= !head.size;
     source->stream = stream;
     source->reader_footprint = footprint;
     source->places = NULL;

@@ -24,7 +24,7 @@ struct source_cut {
 /* A cursor over one source. Its batches number pieces 0, 1, 2, ... within that source. Before the
  * first next(), and after a batch that ends a piece, the caller may free it instead of going on. */
 struct source {
-    struct names header; /* none if the input is empty */
+    struct names header; /* if the input is empty, only what the options name */
     bool is_empty;       /* not even a header */
 
     /* `columns` gives, for each demanded column, its index in the header or COLUMN_ABSENT, which

@@ -10,6 +10,8 @@
 #define BINARY_SAMPLE KIB
 #define CONTROL_SHARE 16
 
+#define TAR_MAGIC_OFFSET 257
+
 /* The whole lines at the stream's place. */
 struct window {
     struct span lines;
@@ -60,16 +62,25 @@ static bool refuse_other_formats(const struct csv_layout *layout, struct span st
     static const struct {
         const char *magic;
         const char *problem;
+        size_t offset;
     } formats[] = {
-        {"\x89GXP", "holds partial results, not rows; read it with `groupx merge`"},
-        {"PK\x03\x04", "is a zip archive or an xlsx workbook; unzip it, or save the sheet as CSV"},
-        {"\xd0\xcf\x11\xe0", "is an xls workbook; save the sheet as CSV"},
-        {"SQLite format 3", "is an SQLite database; export the table as CSV"},
-        {"%PDF-", "is a PDF document, not a table"},
+        {"\x89GXP", "holds partial results, not rows; read it with `groupx merge`", 0},
+        {"PK\x03\x04", "is a zip archive or an xlsx workbook; unzip it, or save the sheet as CSV",
+         0},
+        {"\xd0\xcf\x11\xe0", "is an xls workbook; save the sheet as CSV", 0},
+        {"SQLite format 3", "is an SQLite database; export the table as CSV", 0},
+        {"%PDF-", "is a PDF document, not a table", 0},
+        {"7z\xbc\xaf", "is a 7-Zip archive; unpack it first", 0},
+        {"\x04\x22\x4d\x18", "is compressed by lz4; pipe it through `lz4 -dc`", 0},
+        {"ustar", "is a tar archive; unpack it first", TAR_MAGIC_OFFSET},
     };
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         struct span magic = span_of(formats[i].magic);
-        if (start.size >= magic.size && !memcmp(start.data, magic.data, magic.size))
+        size_t offset = formats[i].offset;
+        /* A word further on may be a cell, but text has no NUL before it. */
+        if (start.size >= offset + magic.size &&
+            !memcmp(start.data + offset, magic.data, magic.size) &&
+            (!offset || !start.data[offset - 1]))
             return fail(STATUS_DATA, "%s: this %s", layout->file, formats[i].problem);
     }
     return true;

@@ -29,7 +29,7 @@ size_t stream_footprint(const struct stream *stream);
 /* The most descriptors that a stream holds at a time. */
 #define STREAM_DESCRIPTORS 4
 
-/* The size of a plain file. */
+/* The size as stored, or SIZE_UNKNOWN. */
 uint64_t stream_size(const struct stream *stream);
 
 /* How many bytes were skipped or claimed. Not while claims are being made. */

@@ -1,0 +1,255 @@
+/* `groupx describe`: how each input will be read. The first rows go through the same source and
+ * cursor as a query's, so the two cannot disagree. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/describe_column.h"
+#include "cli/options.h"
+#include "cli/statistics.h"
+#include "engine/base/error.h"
+#include "engine/base/memory.h"
+#include "formats/output/writer.h"
+#include "formats/source.h"
+
+enum {
+    SAMPLE_ROWS = 10000,
+    SAMPLE_CELLS = 2000000, /* so that a very wide file is described as quickly */
+    MEMORY_SHARE = 4,       /* for the reader, and for the table */
+    REASON_SIZE = 1024,
+};
+
+/* The columns of the table. */
+enum {
+    SHOWN_NAME,
+    SHOWN_HOLDS,
+    SHOWN_MISSING,
+    SHOWN_MARKERS,
+    SHOWN_EXAMPLE,
+    SHOWN_STORED, /* only where the format has types */
+    SHOWN_COUNT,
+};
+
+/* What is found out about one input. */
+struct sample {
+    struct source *source;
+    struct column_profile *profiles;
+    struct demand demand;
+    size_t rows;
+    size_t most_rows;
+    bool is_whole;
+
+    struct row_judge judge;
+    size_t bad_rows;
+    char first_reason[REASON_SIZE];
+};
+
+static bool count_bad_row(struct row_judge *judge, const struct row_origin *origin,
+                          const char *reason)
+{
+    struct sample *sample = CONTAINER_OF(judge, struct sample, judge);
+    if (!sample->bad_rows++)
+        snprintf(sample->first_reason, sizeof sample->first_reason, "line %" PRIu64 ": %s",
+                 origin->line, reason);
+    return true;
+}
+
+static void profile_batch(struct sample *sample, struct cursor *cursor, size_t count,
+                          const struct calendar *calendar)
+{
+    struct value cells[BATCH_ROWS];
+    struct arena scratch = {0};
+    for (size_t column = 0; column < sample->demand.columns.count && !failed(); column++) {
+        struct vector vector = {.cells = cells};
+        cursor->read(cursor, column, NULL, count, &vector);
+        vector_flatten(&vector, count);
+        column_profile_add(&sample->profiles[column], cells, count, calendar, &scratch);
+        arena_reset(&scratch);
+    }
+    arena_release(&scratch);
+    sample->rows += count;
+}
+
+static bool read_sample(struct sample *sample, const struct options *options,
+                        const struct calendar *calendar)
+{
+    struct source *source = sample->source;
+    size_t width = source->header.count;
+    sample->most_rows = size_min(SAMPLE_ROWS, SAMPLE_CELLS / size_max(width, 1));
+    sample->judge.reject = count_bad_row;
+    sample->demand = (struct demand){
+        .columns = source->header,
+        .batch_rows = size_min(BATCH_ROWS, sample->most_rows),
+        .judge = &sample->judge,
+    };
+    sample->profiles = memory_zeroed(width, sizeof *sample->profiles);
+    if (!sample->profiles || !source_match(source, &sample->demand, &options->read, 0))
+        return false;
+    struct cursor *cursor = source->reader(source);
+    if (!cursor)
+        return false;
+    for (bool is_cut = false; !is_cut && !sample->is_whole && !failed();) {
+        struct batch batch = {0};
+        sample->is_whole = !cursor->next(cursor, &batch);
+        size_t count = size_min(batch.count, sample->most_rows - sample->rows);
+        if (count)
+            profile_batch(sample, cursor, count, calendar);
+        is_cut = count < batch.count || sample->bad_rows >= SAMPLE_ROWS;
+    }
+    cursor->free(cursor);
+    return !failed();
+}
+
+/* Text of any length, with its control characters escaped. */
+static void append_safely(struct buffer *out, const char *text)
+{
+    enum {
+        STEP = 48
+    };
+    for (struct span rest = span_of(text); rest.size;) {
+        size_t size = size_min(rest.size, STEP);
+        while (size < size_min(rest.size, STEP + 3) && (rest.data[size] & 0xc0) == 0x80)
+            size++;
+        buffer_string(out, excerpt((struct span){rest.data, size}).text);
+        rest = (struct span){rest.data + size, rest.size - size};
+    }
+}
+
+static void format_facts(const struct sample *sample, struct buffer *out)
+{
+    const struct source *source = sample->source;
+    buffer_string(out, "file: ");
+    append_safely(out, stream_name(source->stream));
+    buffer_byte(out, '\n');
+    if (stream_size(source->stream) != SIZE_UNKNOWN)
+        buffer_printf(out, "size: %s\n", readable_size(stream_size(source->stream)).text);
+    if (*stream_coding(source->stream))
+        buffer_printf(out, "coding: %s\n", excerpt(span_of(stream_coding(source->stream))).text);
+    if (source->is_empty) {
+        buffer_string(out, "format: empty\n");
+        return;
+    }
+    source->describe(source, out);
+    buffer_printf(out, "sample: %s %zu row%s\n", sample->is_whole ? "all" : "the first",
+                  sample->rows, sample->rows == 1 ? "" : "s");
+    if (sample->bad_rows) {
+        buffer_printf(out, "bad rows: %zu, the first at ", sample->bad_rows);
+        append_safely(out, sample->first_reason);
+        buffer_byte(out, '\n');
+    }
+    buffer_byte(out, '\n');
+}
+
+/* A copy, for the sake of READ_SLACK. */
+static struct value text_cell(struct span text, struct arena *arena)
+{
+    const char *copy = arena_string(arena, text);
+    return value_text(copy, copy ? text.size : 0);
+}
+
+static void encode_column(const struct sample *sample, size_t column, struct sink *sink,
+                          size_t width, struct buffer *out)
+{
+    const struct source *source = sample->source;
+    const struct column_profile *profile = &sample->profiles[column];
+    const char *stored = source->column_type ? source->column_type(source, column) : "";
+    struct arena arena = {0};
+    struct buffer holds = {0};
+    column_profile_format(profile, &holds);
+    struct value cells[SHOWN_COUNT] = {
+        [SHOWN_NAME] = text_cell(span_of(source->header.items[column]), &arena),
+        [SHOWN_HOLDS] = value_text(holds.data, holds.size),
+        [SHOWN_MISSING] = value_number(profile->counts[CONTENT_MISSING], 0),
+        [SHOWN_MARKERS] = value_number(profile->counts[CONTENT_MARKER], 0),
+        [SHOWN_EXAMPLE] = value_text(profile->example, profile->example_size),
+        [SHOWN_STORED] = text_cell(span_of(stored), &arena),
+    };
+    struct vector vectors[SHOWN_COUNT];
+    for (size_t i = 0; i < SHOWN_COUNT; i++)
+        vectors[i] = (struct vector){.cells = &cells[i], .kinds = KIND_BIT(cells[i].kind)};
+    sink->encode(sink, &(struct rows){1, width, vectors}, out);
+    buffer_release(&holds);
+    arena_release(&arena);
+}
+
+static bool write_columns(const struct sample *sample, struct target *target,
+                          const struct options *options)
+{
+    static const char *const headings[SHOWN_COUNT] = {"column",  "holds",   "missing",
+                                                      "markers", "example", "stored as"};
+    size_t width = sample->source->column_type ? SHOWN_COUNT : SHOWN_STORED;
+    struct result_columns columns = {{width, headings}, 1};
+    struct write_options writing = {
+        .temp_directory = options->temp_directory,
+        .threads = 1,
+        .memory = memory_available() / MEMORY_SHARE,
+    };
+    if (!writer_choose(&writing, "table", NULL, target_is_terminal(target)))
+        return false;
+    struct sink *sink = writer_open(target, &columns, &writing);
+    if (!sink)
+        return false;
+    struct buffer row = {0};
+    bool is_written = true;
+    for (size_t i = 0; is_written && i < sample->source->header.count; i++) {
+        row.size = 0;
+        encode_column(sample, i, sink, width, &row);
+        is_written = !failed() && (!sink->seal || sink->seal(sink, &row)) &&
+                     sink->write(sink, buffer_span(&row));
+    }
+    is_written = is_written && sink->finish(sink);
+    sink->free(sink);
+    buffer_release(&row);
+    return is_written;
+}
+
+/* With no query to go by, a line is taken for a title if it has one name and a line of several
+ * words follows it. */
+static bool looks_like_header(const void *unused, struct names header)
+{
+    (void)unused;
+    size_t words = 0;
+    for (size_t i = 0; i < header.count; i++)
+        words += header.items[i][strspn(header.items[i], "0123456789+-.,:/ ")] != '\0';
+    return words > 1;
+}
+
+static bool describe_input(const char *path, bool is_first, struct target *target,
+                           const struct options *options, const struct calendar *calendar)
+{
+    struct source_request request = {
+        .options = &options->read,
+        .header_test = {looks_like_header, NULL},
+        .reader_memory = memory_available() / MEMORY_SHARE,
+    };
+    struct sample sample = {.source = source_open(path, &request)};
+    struct buffer facts = {0};
+    bool is_done =
+        sample.source && (sample.source->is_empty || read_sample(&sample, options, calendar));
+    if (is_done) {
+        buffer_string(&facts, is_first ? "" : "\n");
+        format_facts(&sample, &facts);
+        is_done = !failed() && target_write(target, buffer_span(&facts)) &&
+                  (sample.source->is_empty || write_columns(&sample, target, options));
+    }
+    buffer_release(&facts);
+    source_close(sample.source);
+    memory_free(sample.profiles);
+    return is_done;
+}
+
+bool describe_run(const struct options *options)
+{
+    struct calendar *calendar = calendar_new(options->query.zone, options->query.date_format);
+    if (!calendar)
+        return false;
+    struct target *target = target_open(NULL);
+    bool is_done = target != NULL;
+    struct names paths = options->paths;
+    for (size_t i = 0; is_done && i < size_max(paths.count, 1); i++)
+        is_done = describe_input(paths.count ? paths.items[i] : "-", !i, target, options, calendar);
+    is_done = is_done && target_commit(target);
+    target_free(target);
+    calendar_free(calendar);
+    return is_done;
+}
