@@ -6,6 +6,7 @@
 #include "engine/value/time_scan.h"
 
 enum {
+    SHORTEST_HASH = 32,
     LONGEST_SUSPECT = 80, /* longer text is no date and no price */
 };
 
@@ -78,13 +79,29 @@ static bool has_digit_near_edge(struct span text)
     return (front | back) << 8 * unused;
 }
 
-/* A letter that touches a digit, as in id042, starts neither a price nor a date unless it ends a
- * currency or a month, and those have three letters or a decimal mark to show for it. */
-static bool is_plain_identifier(struct span text)
+/* Text that starts with a word can only be a price or a date if that is a currency, a month or a
+ * weekday. The only currency of under three letters that is written right before a digit is kr. */
+static bool starts_as_a_name(struct span text)
 {
-    return is_letter(text.data[0]) && (has_digit_at(text, 1) || has_digit_at(text, 2)) &&
-           is_letter(text.data[!is_digit(text.data[1])]) && text.data[0] != 'k' &&
-           text.data[0] != 'F';
+    size_t letters = 0;
+    while (letters < size_min(text.size, CURRENCY_LETTERS + 1) && is_letter(text.data[letters]))
+        letters++;
+    unsigned month;
+    if (letters > CURRENCY_LETTERS)
+        return !scan_month_name(&text, &month) && !scan_weekday_name(&text);
+    return letters && letters < CURRENCY_LETTERS && has_digit_at(text, letters) &&
+           *text.data != 'k';
+}
+
+/* Eight hexadecimal digits with a letter that is no exponent, as hashes and UUIDs start. Of the
+ * months only Feb and Dec could hide there, before a year, in text shorter than this. */
+static bool starts_as_a_hash(struct span text)
+{
+    uint64_t word = load64(text.data);
+    uint64_t lower = word | EACH_BYTE(' ');
+    uint64_t letters = word_bytes_above(lower, 'a' - 1) & ~word_bytes_above(lower, 'f');
+    return text.size >= SHORTEST_HASH && word_bytes_above(word ^ EACH_BYTE('0'), 9) == letters &&
+           letters & word_bytes_above(lower ^ EACH_BYTE('e'), 0);
 }
 
 static NEVER_INLINE struct value ordered_from_suspect(struct value cell, struct arena *arena)
@@ -109,7 +126,7 @@ struct value ordered_from_value(struct value value, struct arena *arena)
         return value;
     struct span text = value_span(value);
     struct value time;
-    if (!has_digit_near_edge(text) || is_plain_identifier(text) ||
+    if (!has_digit_near_edge(text) || starts_as_a_hash(text) || starts_as_a_name(text) ||
         (text.size >= ISO_DATE_SIZE && text.data[YEAR_DIGITS] == '-' && time_from_iso(text, &time)))
         return value;
     return ordered_from_suspect(value, arena);

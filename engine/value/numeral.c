@@ -9,20 +9,22 @@ enum {
     GROUP_DIGITS = 3,
     INDIAN_GROUP_DIGITS = 2,
     EXPONENT_CAP = 100000, /* far past the limit, and far from overflow */
-    CURRENCY_LETTERS = 3,
 };
 
 #define MINUS_SIGN "\u2212"
 
-/* They are never a decimal mark, so they may group digits under either convention. */
-static const char *const spaces[] = {" ", "\u00a0", "\u202f", "\u2009", "\t", NULL};
-static const char *const apostrophes[] = {"'", "\u2019", NULL};
+/* Up to three bytes, so that one comparison tells whether a text has it. A list ends with "". */
+typedef char token[sizeof(uint32_t)];
+
+/* These are never a decimal mark, so they may group digits under either convention. */
+static const token group_marks[] = {" ", "\u00a0", "\u202f", "\u2009", "'", "\u2019", ""};
+static const token spaces[] = {" ", "\t", "\u00a0", "\u202f", "\u2009", ""};
 
 /* Currencies that are written in letters. Any three capitals would also take in part numbers. */
-static const char *const currency_words[] = {
+static const token currency_words[] = {
     "USD", "EUR", "GBP", "JPY", "CHF",     "CAD",     "AUD", "NZD",    "CNY",    "HKD", "SGD",
     "INR", "KRW", "SEK", "NOK", "DKK",     "PLN",     "CZK", "HUF",    "BRL",    "MXN", "ZAR",
-    "kr.", "kr",  "Fr.", "Rs.", "z\u0142", "K\u010d", "Ft",  "\u5186", "\u5143", NULL,
+    "kr.", "kr",  "Fr.", "Rs.", "z\u0142", "K\u010d", "Ft",  "\u5186", "\u5143", "",
 };
 
 enum side {
@@ -31,18 +33,18 @@ enum side {
 };
 
 /* The outer `size` bytes on one side. */
-static const char *edge(struct span text, enum side side, size_t size)
+ALWAYS_INLINE const char *edge(struct span text, enum side side, size_t size)
 {
     return side == FRONT ? text.data : text.data + text.size - size;
 }
 
-static void drop(struct span *text, enum side side, size_t size)
+ALWAYS_INLINE void drop(struct span *text, enum side side, size_t size)
 {
     text->data += side == FRONT ? size : 0;
     text->size -= size;
 }
 
-static bool take(struct span *text, enum side side, const char *word)
+ALWAYS_INLINE bool take(struct span *text, enum side side, const char *word)
 {
     size_t size = strlen(word);
     if (size > text->size || memcmp(edge(*text, side, size), word, size) != 0)
@@ -51,21 +53,29 @@ static bool take(struct span *text, enum side side, const char *word)
     return true;
 }
 
-static bool take_any(struct span *text, enum side side, const char *const *words)
+ALWAYS_INLINE bool take_any(struct span *text, enum side side, const token *tokens)
 {
-    if (!text->size || is_digit(*edge(*text, side, 1)))
-        return false;
-    for (; *words; words++)
-        if ((side == BACK || **words == *text->data) && take(text, side, *words))
+    for (; **tokens; tokens++) {
+        size_t size = (*tokens)[2] ? 3 : (*tokens)[1] ? 2 : 1;
+        if (size <= text->size &&
+            (load32(edge(*text, side, size)) ^ load32(*tokens)) << (32 - 8 * size) == 0) {
+            drop(text, side, size);
             return true;
+        }
+    }
     return false;
+}
+
+ALWAYS_INLINE bool take_space(struct span *text, enum side side)
+{
+    /* As a signed byte, every part of every space is at most ' '. */
+    return text->size && (int8_t)*edge(*text, side, 1) <= ' ' && take_any(text, side, spaces);
 }
 
 struct span span_trim_spaces(struct span text)
 {
-    for (enum side side = FRONT; side <= BACK; side++)
-        while (take_any(&text, side, spaces))
-            continue;
+    while (take_space(&text, FRONT) || take_space(&text, BACK))
+        continue;
     return text;
 }
 
@@ -97,15 +107,14 @@ ALWAYS_INLINE bool take_byte(struct span *rest, char byte)
 }
 
 /* The bytes of the group mark that `rest` starts with, if any. */
-static size_t group_mark_size(struct span rest, char mark)
+ALWAYS_INLINE size_t group_mark_size(struct span rest, char mark)
 {
     if (*rest.data == (mark == '.' ? ',' : '.'))
         return 1;
     struct span after = rest;
-    if (*rest.data == '\t' ||
-        !(take_any(&after, FRONT, spaces) || take_any(&after, FRONT, apostrophes)))
-        return 0;
-    return rest.size - after.size;
+    return (int8_t)*rest.data <= '\'' && take_any(&after, FRONT, group_marks)
+               ? rest.size - after.size
+               : 0;
 }
 
 /* Groups are threes; in India, twos before the last three. One mark is used throughout. */
@@ -150,23 +159,21 @@ ALWAYS_INLINE bool scan_exponent(struct span rest, int *exponent)
     return rest.size > 0;
 }
 
-bool numeral_scan(struct span text, char mark, struct numeral *numeral)
+bool numeral_scan(struct span text, char mark, struct numeral *restrict numeral)
 {
-    struct numeral found = {.is_negative = *text.data == '-'};
-    take_byte(&text, found.is_negative ? '-' : '+');
-    found.mantissa = text;
-    take_digits(&text, &found);
+    *numeral = (struct numeral){.is_negative = *text.data == '-'};
+    take_byte(&text, numeral->is_negative ? '-' : '+');
+    numeral->mantissa.data = text.data;
+    take_digits(&text, numeral);
     if (text.size && *text.data != mark && (*text.data | ' ') != 'e' &&
-        !take_groups(&text, mark, &found))
+        !take_groups(&text, mark, numeral))
         return false;
     if (take_byte(&text, mark))
-        found.decimals = take_digits(&text, &found);
-    found.mantissa.size -= text.size;
-    found.overflows |= found.units > INT64_MAX;
-    if (!found.digits || (text.size && (found.has_groups || !scan_exponent(text, &found.exponent))))
-        return false;
-    *numeral = found;
-    return true;
+        numeral->decimals = take_digits(&text, numeral);
+    numeral->mantissa.size = (size_t)(text.data - numeral->mantissa.data);
+    numeral->overflows |= numeral->units > INT64_MAX;
+    return numeral->digits &&
+           (!text.size || (!numeral->has_groups && scan_exponent(text, &numeral->exponent)));
 }
 
 static bool take_currency_symbol(struct span *text, enum side side)
@@ -196,6 +203,8 @@ static void take_capitals(struct span *text, enum side side)
 /* A symbol may follow a country's capitals, as in US$ and R$. */
 static bool take_currency(struct span *text, enum side side)
 {
+    if (!text->size || is_digit(*edge(*text, side, 1)))
+        return false;
     struct span rest = *text;
     if (side == FRONT)
         take_capitals(&rest, side);

@@ -3,6 +3,10 @@
 
 #include "engine/value/value.h"
 
+enum {
+    CURRENCY_LETTERS = 3, /* at most */
+};
+
 /* The parts of a number as written. */
 struct numeral {
     struct span mantissa; /* its digits, with the marks between them */
@@ -16,7 +20,7 @@ struct numeral {
 };
 
 /* Whether all of `text` is a number whose decimal mark is `mark`, a point or a comma. */
-bool numeral_scan(struct span text, char mark, struct numeral *numeral);
+bool numeral_scan(struct span text, char mark, struct numeral *restrict numeral);
 
 /* A number without what accountants write around it. */
 struct undressed {
