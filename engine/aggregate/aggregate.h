@@ -71,7 +71,8 @@ struct state_type {
     void (*item_key)(const struct state *state, struct span item, struct buffer *out,
                      struct arena *scratch);
 
-    /* Where in an item's key its position stands, if it has one. */
+    /* Where in an item's key its position stands, if it has one. A damaged key may be too
+     * short to hold a position there. */
     size_t (*position_in_key)(const struct state *state, struct span key);
 };
 
@@ -83,6 +84,7 @@ struct state {
     const size_t *inputs;    /* indexes into struct scanned's vectors */
     struct value parameter;  /* see `shapes_state` */
     const struct fold *fold; /* for fold() only */
+    bool is_computed;        /* the first input is no bare column: its numbers count by value */
 };
 
 /* One group's state and one call's `work_size` bytes, which start as zeros. */
@@ -127,6 +129,7 @@ struct call {
     const struct aggregate *aggregate;
     const struct state *state;
     struct value parameter;
+    bool has_parameter; /* tells a constant that is empty from none */
     const char *text;   /* as typed */
     size_t work_offset; /* in a group's record while it is finished */
 };
@@ -148,6 +151,9 @@ extern const struct state_type state_bottom_rows;
 
 /* The selected cells in an item key, each as value_encode() wrote it. */
 struct span best_row_cells(const struct state *state, struct span key);
+
+/* False for a row to pass over: its --by is a marker, and the group has numbers or dates. */
+bool best_row_counts(const void *data, struct span key);
 
 /* An error value if the group's --by cells cannot be ordered, else missing. */
 struct value best_rows_verdict(const struct state *state, const void *data, struct arena *arena);

@@ -1,0 +1,176 @@
+/* count(distinct x), which tells cells apart by their text, and sum(distinct x) and
+ * avg(distinct x), which tell numbers apart by their value. */
+#include "engine/aggregate/catalog.h"
+#include "engine/aggregate/rank.h"
+#include "engine/aggregate/tally.h"
+#include "engine/aggregate/total.h"
+
+struct distinct_count {
+    struct tally_run run;
+    uint64_t count;
+};
+
+static void count_one(const struct finishing *finishing, struct span item, uint64_t repeats)
+{
+    (void)item;
+    (void)repeats;
+    struct distinct_count *work = finishing->work;
+    work->count++;
+}
+
+static void take_cell(const struct finishing *finishing, struct span key, uint64_t repeats)
+{
+    tally_take(finishing, key, repeats, count_one);
+}
+
+static void take_all_cells(const struct finishing *finishing, const struct bag *bag)
+{
+    tally_take_all(finishing, bag, count_one);
+}
+
+static struct value finish_count(const struct finishing *finishing)
+{
+    const struct distinct_count *work = finishing->work;
+    tally_finish(finishing, count_one);
+    return value_number((int64_t)work->count, 0);
+}
+
+const struct aggregate aggregate_count_distinct = {
+    .name = "count",
+    .usage = "count(distinct x)",
+    .state = &state_cell_tally,
+    .arguments = {ARGUMENT_CELL},
+    .work_size = sizeof(struct distinct_count),
+    .take = take_cell,
+    .take_all = take_all_cells,
+    .finish = finish_count,
+};
+
+/* Items are rank keys, which forget how a number was written; the rest remembers it for the sum. */
+struct number_tally {
+    struct bag bag;
+    uint16_t decimals; /* the most of any number but a float */
+    bool has_floats;
+};
+
+struct distinct_total {
+    struct tally_run run;
+    struct total total;
+};
+
+static void note_form(struct number_tally *tally, uint64_t decimals, bool is_float)
+{
+    tally->decimals = (uint16_t)size_max(tally->decimals, size_min(decimals, DECIMAL_MAX_COMPUTED));
+    tally->has_floats |= is_float;
+}
+
+static void update_numbers(const struct update *update)
+{
+    const struct value *cells = update->inputs[0]->cells;
+    struct buffer key = {0};
+    for (size_t row = 0; row < update->count; row++) {
+        if (cells[row].kind == KIND_MISSING)
+            continue;
+        bool is_float = cells[row].flags & VALUE_FLOAT;
+        note_form(update_state(update, row), is_float ? 0 : cells[row].scale, is_float);
+        key.size = 0;
+        rank_encode(cells[row], &key, update->scratch);
+        if (key.size)
+            tally_add(update, row, buffer_span(&key));
+    }
+    buffer_release(&key);
+}
+
+static void encode_numbers(const struct state *state, const void *data, struct buffer *out)
+{
+    (void)state;
+    const struct number_tally *tally = data;
+    buffer_varint(out, 2U * tally->decimals + tally->has_floats);
+}
+
+static void absorb_numbers(const struct state *state, void *data, struct reader *in,
+                           const struct absorption *absorption)
+{
+    (void)state;
+    (void)absorption;
+    uint64_t form = reader_varint(in);
+    note_form(data, form / 2, form % 2);
+}
+
+static void add_one(const struct finishing *finishing, struct span item, uint64_t repeats)
+{
+    (void)repeats;
+    struct distinct_total *work = finishing->work;
+    struct arena scratch = {0};
+    struct reader in = reader_of(item);
+    struct value number = rank_decode_number(&in, &scratch);
+    if (value_is_number(number))
+        total_add(&work->total, number, finishing->arena);
+    else
+        reader_damage(&in);
+    item_check(&in);
+    arena_release(&scratch);
+}
+
+static void take_number(const struct finishing *finishing, struct span key, uint64_t repeats)
+{
+    tally_take(finishing, key, repeats, add_one);
+}
+
+static void take_all_numbers(const struct finishing *finishing, const struct bag *bag)
+{
+    tally_take_all(finishing, bag, add_one);
+}
+
+static const struct total *finished_total(const struct finishing *finishing)
+{
+    const struct number_tally *tally = finishing->data;
+    struct distinct_total *work = finishing->work;
+    tally_finish(finishing, add_one);
+    struct value form = value_number(0, tally->decimals);
+    form.flags = tally->has_floats ? VALUE_FLOAT : 0;
+    total_add_many(&work->total, form, 0, finishing->arena);
+    return &work->total;
+}
+
+static struct value finish_sum(const struct finishing *finishing)
+{
+    return total_sum(finished_total(finishing), finishing->arena);
+}
+
+static struct value finish_avg(const struct finishing *finishing)
+{
+    return total_average(finished_total(finishing), finishing->arena);
+}
+
+static const struct state_type state_number_tally = {
+    .name = "number counts",
+    .size = sizeof(struct number_tally),
+    .cache_size = sizeof(struct recent),
+    .has_bag = true,
+    .update = update_numbers,
+    .encode = encode_numbers,
+    .absorb = absorb_numbers,
+};
+
+const struct aggregate aggregate_sum_distinct = {
+    .name = "sum",
+    .usage = "sum(distinct x)",
+    .state = &state_number_tally,
+    .arguments = {ARGUMENT_NUMBER},
+    .work_size = sizeof(struct distinct_total),
+    .take = take_number,
+    .take_all = take_all_numbers,
+    .finish = finish_sum,
+};
+
+const struct aggregate aggregate_avg_distinct = {
+    .name = "avg",
+    .usage = "avg(distinct x)",
+    .state = &state_number_tally,
+    .arguments = {ARGUMENT_NUMBER},
+    .work_size = sizeof(struct distinct_total),
+    .take = take_number,
+    .take_all = take_all_numbers,
+    .finish = finish_avg,
+};

@@ -1,0 +1,172 @@
+/* min(x) and max(x). */
+#include "engine/aggregate/catalog.h"
+#include "engine/aggregate/rank.h"
+#include "engine/aggregate/words.h"
+
+struct extreme {
+    struct value number;
+    struct words *words;
+};
+
+/* The bits of a shape that are the same in all numbers of 64 bits and one origin. */
+#define SHAPE_BUT_SCALE (~value_shape(KIND_MISSING, 0, UINT16_MAX, 0))
+
+static const struct state_type state_max;
+
+static int direction_of(const struct state *state)
+{
+    return state->type == &state_max ? 1 : -1;
+}
+
+static NEVER_INLINE void offer_any(struct extreme *best, struct value cell, int direction,
+                                   struct arena *arena, struct arena *scratch)
+{
+    if (!value_is_number(cell)) {
+        if (cell.kind != KIND_MISSING)
+            words_add(&best->words, cell, rank_of(cell, scratch), direction, arena);
+        return;
+    }
+    int order = direction;
+    if (best->number.kind != KIND_MISSING)
+        order = decimal_compare(cell, best->number);
+    if (order ? (order > 0) == (direction > 0) : rank_decimals(cell) > rank_decimals(best->number))
+        best->number = cell.kind == KIND_BIG ? value_copy(cell, arena) : cell;
+}
+
+/* For a KIND_NUMBER; false if this lane cannot decide. Each side is multiplied by the other's power
+ * of ten, and doubled to make room for a last bit that gives a tie to the one with more decimals.
+ */
+ALWAYS_INLINE bool offer_across_scales(struct extreme *best, struct value cell, int direction)
+{
+    struct value held = best->number;
+    if (UNLIKELY(((cell.shape ^ held.shape) & SHAPE_BUT_SCALE) || cell.scale >= DECIMAL_POWERS ||
+                 held.scale >= DECIMAL_POWERS))
+        return false;
+    int128 offered = (int128)cell.units * (2 * decimal_powers[held.scale]);
+    int128 standing = (int128)held.units * (2 * decimal_powers[cell.scale]);
+    int128 lead = direction > 0 ? offered - standing : standing - offered;
+    uint64_t wins = (uint64_t)(((cell.scale <= held.scale) - lead - 1) >> 127);
+    best->number.units ^= (held.units ^ cell.units) & (int64_t)wins;
+    best->number.shape ^= (held.shape ^ cell.shape) & wins;
+    return true;
+}
+
+ALWAYS_INLINE void offer(struct extreme *best, struct value cell, int direction,
+                         struct arena *arena, struct arena *scratch)
+{
+    if (LIKELY(cell.kind == KIND_NUMBER)) {
+        if (LIKELY(offer_across_scales(best, cell, direction)))
+            return;
+        if (best->number.kind == KIND_MISSING) {
+            best->number = cell;
+            return;
+        }
+    }
+    offer_any(best, cell, direction, arena, scratch);
+}
+
+/* A few cells decide which loop runs; either is right for any batch. */
+static bool seems_of_one_scale(const struct value *cells, size_t count)
+{
+    uint64_t differences = cells[0].kind ^ KIND_NUMBER;
+    for (size_t row = 1; row < size_min(count, 32); row++)
+        differences |= cells[row].shape ^ cells[0].shape;
+    return !differences;
+}
+
+ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
+{
+    char *const *records = update->records;
+    const struct value *cells = update->inputs[0]->cells;
+    size_t offset = update->state->offset;
+    size_t count = update->count;
+    if (!count || !seems_of_one_scale(cells, count)) {
+        for (size_t row = 0; row < count; row++)
+            offer((void *)(records[row] + offset), cells[row], direction, update->arena,
+                  update->scratch);
+        return;
+    }
+    uint64_t shape = cells[0].shape;
+    for (size_t row = 0; row < count; row++) {
+        struct extreme *best = (void *)(records[row] + offset);
+        if (LIKELY(cells[row].shape == shape && best->number.shape == shape)) {
+            int64_t units = cells[row].units;
+            int64_t held = best->number.units;
+            best->number.units = (direction > 0 ? units > held : units < held) ? units : held;
+        } else {
+            offer(best, cells[row], direction, update->arena, update->scratch);
+        }
+    }
+}
+
+static void update_min(const struct update *update)
+{
+    update_extreme(update, -1);
+}
+
+static void update_max(const struct update *update)
+{
+    update_extreme(update, 1);
+}
+
+static void encode_extreme(const struct state *state, const void *data, struct buffer *out)
+{
+    (void)state;
+    const struct extreme *best = data;
+    value_encode(best->number, out);
+    words_encode(best->words, out);
+}
+
+static void absorb_extreme(const struct state *state, void *data, struct reader *in,
+                           const struct absorption *absorption)
+{
+    struct extreme *best = data;
+    struct arena *arena = absorption->arena;
+    struct value number = value_decode(in, arena);
+    if (value_is_number(number))
+        offer(best, number, direction_of(state), arena, arena);
+    else if (number.kind != KIND_MISSING)
+        reader_damage(in);
+    words_absorb(&best->words, in, direction_of(state), arena);
+}
+
+static struct value finish_extreme(const struct finishing *finishing)
+{
+    const struct extreme *best = finishing->data;
+    if (best->number.kind == KIND_MISSING)
+        return words_best(best->words, direction_of(finishing->call->state));
+    struct value verdict = words_verdict(best->words, true, finishing->arena);
+    return verdict.kind == KIND_ERROR ? verdict : rank_unpadded(best->number, finishing->arena);
+}
+
+static const struct state_type state_min = {
+    .name = "min",
+    .size = sizeof(struct extreme),
+    .update = update_min,
+    .encode = encode_extreme,
+    .absorb = absorb_extreme,
+};
+
+static const struct state_type state_max = {
+    .name = "max",
+    .size = sizeof(struct extreme),
+    .update = update_max,
+    .encode = encode_extreme,
+    .absorb = absorb_extreme,
+};
+
+const struct aggregate aggregate_min = {
+    .name = "min",
+    .usage = "min(x)",
+    .state = &state_min,
+    .arguments = {ARGUMENT_ORDERED},
+    .finish = finish_extreme,
+};
+
+const struct aggregate aggregate_max = {
+    .name = "max",
+    .usage = "max(x)",
+    .state = &state_max,
+    .arguments = {ARGUMENT_ORDERED},
+    .finish = finish_extreme,
+};

@@ -1,0 +1,179 @@
+/* list(x [, separator]) in input order, and list(distinct x) in order of first appearance. */
+#include "engine/aggregate/catalog.h"
+#include "engine/aggregate/tally.h"
+#include "engine/base/memory.h"
+#include "engine/value/key.h"
+
+static const char *check_separator(struct value *separator)
+{
+    (void)separator;
+    return NULL;
+}
+
+static struct value separator_of(const struct call *call)
+{
+    return call->has_parameter ? call->parameter : listing_bar();
+}
+
+/* An item is its own key: a position and an encoded cell. */
+static void update_sequence(const struct update *update)
+{
+    const struct value *cells = update->inputs[0]->cells;
+    struct buffer encoded = {0};
+    for (size_t row = 0; row < update->count; row++) {
+        if (cells[row].kind == KIND_MISSING)
+            continue;
+        encoded.size = 0;
+        value_encode(cells[row], &encoded);
+        bag_add_positioned(update_state(update, row), update_position(update, row),
+                           buffer_span(&encoded), update->arena);
+    }
+    buffer_release(&encoded);
+}
+
+static void take_next(const struct finishing *finishing, struct span key, uint64_t repeats)
+{
+    (void)repeats;
+    struct reader in = reader_of(key);
+    reader_bytes(&in, KEY_POSITION_SIZE);
+    listing_add(finishing->work, separator_of(finishing->call), item_value_bytes(&in), finishing);
+}
+
+static struct value finish_sequence(const struct finishing *finishing)
+{
+    return listing_value(finishing->work, finishing);
+}
+
+static const struct state_type state_sequence = {
+    .name = "cells in order",
+    .size = sizeof(struct bag),
+    .has_positions = true,
+    .has_bag = true,
+    .update = update_sequence,
+    .position_in_key = position_leads_key,
+};
+
+const struct aggregate aggregate_list = {
+    .name = "list",
+    .usage = "list(x [, separator])",
+    .state = &state_sequence,
+    .arguments = {ARGUMENT_CELL},
+    .check_parameter = check_separator,
+    .distinct = &aggregate_list_distinct,
+    .work_size = sizeof(struct listing),
+    .take = take_next,
+    .finish = finish_sequence,
+};
+
+/* A sighting's tail is a byte that is set once it is in use, and its position. */
+enum {
+    SIGHTING_TAIL = 1 + KEY_POSITION_SIZE,
+};
+
+static void update_sightings(const struct update *update)
+{
+    for (size_t row = 0; row < update->count; row++) {
+        struct value text = tally_text(update, row);
+        char *tail = text.kind ? recent_tail(update, row, value_span(text), SIGHTING_TAIL) : NULL;
+        struct position position = update_position(update, row);
+        if (tail && (!tail[0] || position_before(position, key_load_position(tail + 1)))) {
+            tail[0] = 1;
+            key_store_position(tail + 1, position);
+        }
+    }
+}
+
+/* The encoded cell and then its position, so that a cell's first sighting leads the others. */
+static void sighting_key(const struct state *state, struct span item, struct buffer *out,
+                         struct arena *scratch)
+{
+    (void)state;
+    (void)scratch;
+    value_encode(value_text(item.data, item.size - SIGHTING_TAIL), out);
+    buffer_append(out, item.data + item.size - KEY_POSITION_SIZE, KEY_POSITION_SIZE);
+}
+
+static size_t position_ends_key(const struct state *state, struct span key)
+{
+    (void)state;
+    return key.size - size_min(key.size, KEY_POSITION_SIZE);
+}
+
+/* A cell's first sighting. */
+struct debut {
+    char position[KEY_POSITION_SIZE];
+    uint32_t start; /* of its bytes in `cells` */
+    uint32_t size;
+};
+
+struct debuts {
+    struct pile list; /* of struct debut */
+    struct pile cells;
+    uint32_t last_size;
+    bool is_too_long;
+};
+
+static void take_sighting(const struct finishing *finishing, struct span key, uint64_t repeats)
+{
+    (void)repeats;
+    struct debuts *debuts = finishing->work;
+    struct reader in = reader_of((struct span){key.data, position_ends_key(NULL, key)});
+    struct span cell = item_value_bytes(&in);
+    uint32_t start = debuts->cells.size;
+    if (!cell.size || (cell.size == debuts->last_size &&
+                       !memcmp(cell.data, debuts->cells.data + start - cell.size, cell.size)))
+        return;
+    debuts->is_too_long |= start + cell.size > memory_record_limit();
+    if (debuts->is_too_long)
+        return;
+    pile_append(&debuts->cells, cell, finishing->arena);
+    debuts->last_size = debuts->cells.size - start;
+    struct debut *debut = pile_extend(&debuts->list, sizeof *debut, finishing->arena);
+    if (!debut)
+        return;
+    *debut = (struct debut){.start = start, .size = debuts->last_size};
+    memcpy(debut->position, key.data + cell.size, KEY_POSITION_SIZE);
+}
+
+static int compare_debuts(const void *left, const void *right)
+{
+    return memcmp(left, right, KEY_POSITION_SIZE);
+}
+
+static struct value finish_sightings(const struct finishing *finishing)
+{
+    const struct debuts *debuts = finishing->work;
+    if (debuts->is_too_long)
+        return result_too_long(finishing->call->text, finishing->arena);
+    struct debut *list = (void *)debuts->list.data;
+    size_t count = debuts->list.size / sizeof *list;
+    sort_within_budget(list, count, sizeof *list, compare_debuts);
+    struct listing listing = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct span cell = {debuts->cells.data + list[i].start, list[i].size};
+        listing_add(&listing, separator_of(finishing->call), cell, finishing);
+    }
+    return listing_value(&listing, finishing);
+}
+
+static const struct state_type state_sightings = {
+    .name = "first sightings",
+    .size = sizeof(struct bag),
+    .cache_size = sizeof(struct recent),
+    .has_positions = true,
+    .has_bag = true,
+    .update = update_sightings,
+    .item_key = sighting_key,
+    .position_in_key = position_ends_key,
+};
+
+const struct aggregate aggregate_list_distinct = {
+    .name = "list",
+    .usage = "list(distinct x [, separator])",
+    .state = &state_sightings,
+    .arguments = {ARGUMENT_CELL},
+    .check_parameter = check_separator,
+    .work_size = sizeof(struct debuts),
+    .take = take_sighting,
+    .finish = finish_sightings,
+};

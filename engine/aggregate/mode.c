@@ -1,0 +1,165 @@
+/* mode(x) and most_common(x, n): the cells that came most often, the first in key order first. */
+#include "engine/aggregate/catalog.h"
+#include "engine/aggregate/parameter.h"
+#include "engine/aggregate/tally.h"
+#include "engine/base/error.h"
+#include "engine/value/key.h"
+
+struct leader {
+    uint64_t count;
+    struct pile key;
+};
+
+struct contest {
+    struct tally_run run;
+    struct pile leaders; /* of struct leader: a heap with the worst at its root */
+    struct pile spare;   /* the space that the next leader's key will use */
+    struct buffer key;   /* only during take_all(), which fills the thread's scratch */
+};
+
+static int compare_leaders(const void *left, const void *right)
+{
+    const struct leader *first = left;
+    const struct leader *second = right;
+    if (first->count != second->count)
+        return first->count > second->count ? -1 : 1;
+    return span_compare(pile_span(&first->key), pile_span(&second->key));
+}
+
+static struct leader *leaders_of(const struct contest *contest, size_t *count)
+{
+    *count = contest->leaders.size / sizeof(struct leader);
+    return (void *)contest->leaders.data;
+}
+
+static void heap_insert(struct leader *heap, size_t at, struct leader leader)
+{
+    for (; at && compare_leaders(&leader, &heap[(at - 1) / 2]) > 0; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = leader;
+}
+
+static void heap_replace_root(struct leader *heap, size_t count, struct leader leader)
+{
+    size_t at = 0;
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && compare_leaders(&heap[child + 1], &heap[child]) > 0;
+        if (compare_leaders(&heap[child], &leader) < 0)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = leader;
+}
+
+static uint64_t places_in(const struct finishing *finishing)
+{
+    const struct call *call = finishing->call;
+    return call->aggregate == &aggregate_mode ? 1 : (uint64_t)call->parameter.units;
+}
+
+static bool is_outnumbered(const struct finishing *finishing, uint64_t repeats)
+{
+    size_t count;
+    const struct leader *heap = leaders_of(finishing->work, &count);
+    return count == places_in(finishing) && repeats < heap->count;
+}
+
+static void offer_key(const struct finishing *finishing, struct span key, uint64_t repeats)
+{
+    if (is_outnumbered(finishing, repeats) || failed())
+        return;
+    struct contest *contest = finishing->work;
+    pile_set(&contest->spare, key, finishing->arena);
+    struct leader leader = {repeats, contest->spare};
+    size_t count;
+    struct leader *heap = leaders_of(contest, &count);
+    if (count < places_in(finishing)) {
+        contest->spare = (struct pile){0};
+        if (pile_extend(&contest->leaders, sizeof leader, finishing->arena))
+            heap_insert((void *)contest->leaders.data, count, leader);
+    } else if (compare_leaders(&leader, heap) < 0) {
+        contest->spare = heap->key;
+        heap_replace_root(heap, count, leader);
+    }
+}
+
+static void offer_text(const struct finishing *finishing, struct span text, uint64_t repeats)
+{
+    if (is_outnumbered(finishing, repeats))
+        return;
+    struct contest *contest = finishing->work;
+    struct buffer *key = &contest->key;
+    key->size = 0;
+    key_encode(value_text(text.data, text.size), KEY_NATURAL, key, finishing->arena);
+    offer_key(finishing, buffer_span(key), repeats);
+}
+
+static void take_cell(const struct finishing *finishing, struct span key, uint64_t repeats)
+{
+    tally_take(finishing, key, repeats, offer_key);
+}
+
+static void take_all_cells(const struct finishing *finishing, const struct bag *bag)
+{
+    struct contest *contest = finishing->work;
+    tally_take_all(finishing, bag, offer_text);
+    buffer_release(&contest->key);
+}
+
+static struct value cell_of(const struct finishing *finishing, const struct leader *leader)
+{
+    const struct cell_tally *tally = finishing->data;
+    struct reader in = reader_of(pile_span(&leader->key));
+    struct value cell = key_decode(&in, KEY_NATURAL, finishing->arena);
+    item_check(&in);
+    if (cell.kind != KIND_TEXT)
+        return value_missing();
+    cell.flags = tally->notation;
+    return cell;
+}
+
+static struct value finish_mode(const struct finishing *finishing)
+{
+    tally_finish(finishing, offer_key);
+    size_t count;
+    const struct leader *leader = leaders_of(finishing->work, &count);
+    return count ? cell_of(finishing, leader) : value_missing();
+}
+
+static struct value finish_most_common(const struct finishing *finishing)
+{
+    tally_finish(finishing, offer_key);
+    size_t count;
+    struct leader *leaders = leaders_of(finishing->work, &count);
+    sort_within_budget(leaders, count, sizeof *leaders, compare_leaders);
+    struct listing listing = {0};
+    for (size_t i = 0; i < count; i++) {
+        finishing->scratch->size = 0;
+        value_encode(cell_of(finishing, &leaders[i]), finishing->scratch);
+        listing_add(&listing, listing_bar(), buffer_span(finishing->scratch), finishing);
+    }
+    return listing_value(&listing, finishing);
+}
+
+const struct aggregate aggregate_mode = {
+    .name = "mode",
+    .usage = "mode(x)",
+    .state = &state_cell_tally,
+    .arguments = {ARGUMENT_CELL},
+    .work_size = sizeof(struct contest),
+    .take = take_cell,
+    .take_all = take_all_cells,
+    .finish = finish_mode,
+};
+
+const struct aggregate aggregate_most_common = {
+    .name = "most_common",
+    .usage = "most_common(x, n)",
+    .state = &state_cell_tally,
+    .arguments = {ARGUMENT_CELL},
+    .check_parameter = parameter_check_count,
+    .work_size = sizeof(struct contest),
+    .take = take_cell,
+    .take_all = take_all_cells,
+    .finish = finish_most_common,
+};

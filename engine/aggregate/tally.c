@@ -1,0 +1,233 @@
+#include "engine/aggregate/tally.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "engine/base/error.h"
+#include "engine/value/key.h"
+
+enum {
+    /* The cache is judged after this many lookups, and rests if under an eighth of them hit. */
+    TRIAL_LOOKUPS = 4 * RECENT_ITEMS,
+    REST_ROWS = 16 * TRIAL_LOOKUPS,
+    PREFETCH_DISTANCE = 16,
+    SHORT_ITEM = 16,
+};
+
+/* Items are followed by readable bytes, so short ones are compared as two words. */
+ALWAYS_INLINE bool same_bytes(const char *left, const char *right, size_t size)
+{
+    if (size - 1 >= SHORT_ITEM)
+        return !memcmp(left, right, size);
+    if (size <= sizeof(uint64_t))
+        return !((load64(left) ^ load64(right)) << (64 - 8 * size));
+    size_t last = size - sizeof(uint64_t);
+    return !((load64(left) ^ load64(right)) | (load64(left + last) ^ load64(right + last)));
+}
+
+ALWAYS_INLINE uint32_t hash_of(struct span bytes)
+{
+    return (uint32_t)XXH3_64bits(bytes.data, bytes.size);
+}
+
+ALWAYS_INLINE char *add_item(struct bag *bag, struct span bytes, size_t tail_size,
+                             struct arena *arena)
+{
+    char *item = bag_add(bag, bytes.size + tail_size, arena);
+    if (UNLIKELY(!item))
+        return NULL;
+    if (LIKELY(bytes.size <= SHORT_ITEM && bag->room >= SHORT_ITEM))
+        memcpy(item, bytes.data, SHORT_ITEM);
+    else
+        memcpy(item, bytes.data, bytes.size);
+    return memset(item + bytes.size, 0, tail_size);
+}
+
+/* `renews` says that a tail of one byte which is full counts as not found. */
+ALWAYS_INLINE char *find_or_add(const struct update *update, struct bag *bag, struct span bytes,
+                                size_t tail_size, bool renews)
+{
+    struct recent *recent = update->cache;
+    if (recent->rest) {
+        recent->rest--;
+        return add_item(bag, bytes, tail_size, update->arena);
+    }
+    if (UNLIKELY(++recent->lookups == TRIAL_LOOKUPS)) {
+        recent->rest = recent->hits < TRIAL_LOOKUPS / 8 ? REST_ROWS : 0;
+        recent->lookups = recent->hits = 0;
+    }
+    uint32_t hash = hash_of(bytes) ^ (uint32_t)((uintptr_t)bag * XXH_PRIME64_1 >> 32);
+    struct recent_item *entry = &recent->items[hash % RECENT_ITEMS];
+    if (entry->hash == hash && entry->bag == bag && entry->size == bytes.size &&
+        same_bytes(entry->item, bytes.data, bytes.size) &&
+        !(renews && (uint8_t)entry->item[bytes.size] == UINT8_MAX)) {
+        recent->hits++;
+        return entry->item + bytes.size;
+    }
+    char *tail = add_item(bag, bytes, tail_size, update->arena);
+    if (tail)
+        *entry = (struct recent_item){bag, tail - bytes.size, (uint32_t)bytes.size, hash};
+    return tail;
+}
+
+char *recent_tail(const struct update *update, size_t row, struct span bytes, size_t tail_size)
+{
+    return find_or_add(update, update_state(update, row), bytes, tail_size, false);
+}
+
+ALWAYS_INLINE void count_item(const struct update *update, struct bag *bag, struct span bytes)
+{
+    uint8_t *count = (uint8_t *)find_or_add(update, bag, bytes, 1, true);
+    if (LIKELY(count))
+        ++*count;
+}
+
+void tally_add(const struct update *update, size_t row, struct span bytes)
+{
+    count_item(update, update_state(update, row), bytes);
+}
+
+struct value tally_text(const struct update *update, size_t row)
+{
+    struct value cell = update->inputs[0]->cells[row];
+    if (LIKELY(cell.kind == KIND_TEXT))
+        return cell;
+    if (update->state->is_computed && value_is_number(cell))
+        cell = decimal_trim(cell, update->scratch);
+    cell = value_to_text(cell, update->scratch);
+    return cell.kind == KIND_TEXT ? cell : value_missing();
+}
+
+void tally_take(const struct finishing *finishing, struct span key, uint64_t repeats,
+                tally_visitor *visit)
+{
+    struct tally_run *run = finishing->work;
+    if (!key.size)
+        return;
+    struct span item = {key.data, key.size - 1};
+    if (!span_equal(item, pile_span(&run->key))) {
+        tally_finish(finishing, visit);
+        pile_set(&run->key, item, finishing->arena);
+    }
+    run->count += repeats * (uint8_t)key.data[item.size];
+}
+
+void tally_finish(const struct finishing *finishing, tally_visitor *visit)
+{
+    struct tally_run *run = finishing->work;
+    if (run->count)
+        visit(finishing, pile_span(&run->key), run->count);
+    run->count = 0;
+}
+
+struct counted {
+    const char *item;
+    uint32_t size;
+    uint32_t hash;
+    uint64_t count;
+};
+
+/* Adds up equal items at the front of `items` and returns how many differ. A slot holds an item's
+ * index plus one under `mask`, and the rest of its hash above, so few strangers are compared. */
+static size_t combine_equal(struct counted *items, size_t count, uint32_t *slots, uint32_t mask)
+{
+    size_t different = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(&slots[items[i + PREFETCH_DISTANCE].hash & mask]);
+        struct counted next = items[i];
+        for (uint32_t at = next.hash & mask;; at = (at + 1) & mask) {
+            uint32_t slot = slots[at];
+            if (!slot) {
+                items[different++] = next;
+                slots[at] = (next.hash & ~mask) | (uint32_t)different;
+                break;
+            }
+            struct counted *known = &items[(slot & mask) - 1];
+            if (!((slot ^ next.hash) & ~mask) && known->size == next.size &&
+                same_bytes(known->item, next.item, next.size)) {
+                known->count += next.count;
+                break;
+            }
+        }
+    }
+    return different;
+}
+
+void tally_take_all(const struct finishing *finishing, const struct bag *bag, tally_visitor *visit)
+{
+    if (bag->count > UINT32_MAX / 2) {
+        fail(STATUS_SYSTEM, "too many values of one group are in memory at once; lower --memory");
+        return;
+    }
+    size_t slot_count = 4;
+    while (slot_count < 3 * bag->count && slot_count <= UINT32_MAX)
+        slot_count *= 2;
+    finishing->scratch->size = 0;
+    size_t size = bag->count * sizeof(struct counted) + slot_count * sizeof(uint32_t);
+    struct counted *items = (void *)buffer_reserve(finishing->scratch, size);
+    if (!items)
+        return;
+    size_t count = 0;
+    struct bag_walk walk = bag_walk(bag);
+    for (struct span item; count < bag->count && bag_next(&walk, &item); count++) {
+        item.size--;
+        items[count] = (struct counted){item.data, (uint32_t)item.size, hash_of(item),
+                                        (uint8_t)item.data[item.size]};
+    }
+    uint32_t *slots = memset(items + count, 0, slot_count * sizeof *slots);
+    count = combine_equal(items, count, slots, (uint32_t)(slot_count - 1));
+    for (size_t i = 0; i < count; i++)
+        visit(finishing, (struct span){items[i].item, items[i].size}, items[i].count);
+}
+
+static void note_notation(struct cell_tally *tally, unsigned flags)
+{
+    tally->notation = (uint8_t)size_max(tally->notation, flags & VALUE_NOTATION);
+}
+
+static void update_cells(const struct update *update)
+{
+    for (size_t row = 0, count = update->count; row < count; row++) {
+        struct value text = tally_text(update, row);
+        if (text.kind == KIND_MISSING)
+            continue;
+        struct cell_tally *tally = update_state(update, row);
+        note_notation(tally, text.flags);
+        count_item(update, &tally->bag, value_span(text));
+    }
+}
+
+static void encode_cells(const struct state *state, const void *data, struct buffer *out)
+{
+    (void)state;
+    const struct cell_tally *tally = data;
+    buffer_byte(out, tally->notation);
+}
+
+static void absorb_cells(const struct state *state, void *data, struct reader *in,
+                         const struct absorption *absorption)
+{
+    (void)state;
+    (void)absorption;
+    note_notation(data, reader_byte(in));
+}
+
+static void cell_key(const struct state *state, struct span item, struct buffer *out,
+                     struct arena *scratch)
+{
+    (void)state;
+    key_encode(value_text(item.data, item.size - 1), KEY_NATURAL, out, scratch);
+    buffer_byte(out, item.data[item.size - 1]);
+}
+
+const struct state_type state_cell_tally = {
+    .name = "cell counts",
+    .size = sizeof(struct cell_tally),
+    .cache_size = sizeof(struct recent),
+    .has_bag = true,
+    .update = update_cells,
+    .encode = encode_cells,
+    .absorb = absorb_cells,
+    .item_key = cell_key,
+};

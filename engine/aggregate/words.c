@@ -1,0 +1,112 @@
+#include "engine/aggregate/words.h"
+
+#include "engine/aggregate/rank.h"
+#include "engine/value/number.h"
+
+#define WORD_KINDS (KIND_BIT(KIND_TEXT) | KIND_BIT(KIND_TIME) | KIND_BIT(KIND_BOOL))
+
+enum {
+    SEEN_WORDS = 1,
+    SEEN_DATES = 2,
+};
+
+struct candidate {
+    struct slot cell;
+    struct value rank; /* where it is text, that is in `cell` or is a boolean's name */
+};
+
+struct words {
+    struct candidate word;
+    struct candidate marker;
+    bool has_dates;
+};
+
+/* Between two spellings of one time, or two notations of one text, any fixed choice will do. */
+static int break_tie(struct value left, struct value right)
+{
+    bool are_texts = left.kind == KIND_TEXT && right.kind == KIND_TEXT;
+    int order = are_texts ? span_compare(value_span(left), value_span(right)) : 0;
+    return order ? order : (left.shape > right.shape) - (left.shape < right.shape);
+}
+
+static bool beats(struct value cell, struct value rank, const struct candidate *holder,
+                  int direction)
+{
+    if (holder->cell.value.kind == KIND_MISSING)
+        return true;
+    int order = rank_compare_words(rank, holder->rank);
+    if (!order)
+        order = break_tie(cell, holder->cell.value);
+    return direction > 0 ? order > 0 : order < 0;
+}
+
+bool words_add(struct words **words, struct value cell, struct value rank, int direction,
+               struct arena *arena)
+{
+    bool is_marker = cell.kind == KIND_TEXT && text_is_marker(value_span(cell));
+    if (!*words && !(*words = arena_zeroed(arena, 1, sizeof **words)))
+        return is_marker;
+    (*words)->has_dates |= rank.kind == KIND_TIME;
+    struct candidate *holder = is_marker ? &(*words)->marker : &(*words)->word;
+    if (beats(cell, rank, holder, direction)) {
+        slot_set(&holder->cell, cell, arena);
+        bool is_own_rank = cell.kind == KIND_TEXT && rank.kind == KIND_TEXT;
+        holder->rank = is_own_rank ? holder->cell.value : value_copy(rank, arena);
+    }
+    return is_marker;
+}
+
+void words_encode(const struct words *words, struct buffer *out)
+{
+    if (!words) {
+        buffer_byte(out, 0);
+        return;
+    }
+    buffer_byte(out, SEEN_WORDS | (words->has_dates ? SEEN_DATES : 0));
+    value_encode(words->word.cell.value, out);
+    value_encode(words->marker.cell.value, out);
+}
+
+static void absorb_cell(struct words **words, struct reader *in, int direction, struct arena *arena)
+{
+    struct value cell = value_decode(in, arena);
+    if (KIND_BIT(cell.kind) & WORD_KINDS)
+        words_add(words, cell, rank_of(cell, arena), direction, arena);
+    else if (cell.kind != KIND_MISSING)
+        reader_damage(in);
+}
+
+void words_absorb(struct words **words, struct reader *in, int direction, struct arena *arena)
+{
+    unsigned seen = reader_byte(in);
+    if (!seen)
+        return;
+    absorb_cell(words, in, direction, arena);
+    absorb_cell(words, in, direction, arena);
+    if (*words && (seen & SEEN_DATES))
+        (*words)->has_dates = true;
+}
+
+bool words_markers_count(const struct words *words, bool has_numbers)
+{
+    return !has_numbers && !(words && words->has_dates);
+}
+
+struct value words_best(const struct words *words, int direction)
+{
+    if (!words)
+        return value_missing();
+    const struct candidate *marker = &words->marker;
+    bool marker_wins = marker->cell.value.kind != KIND_MISSING && !words->has_dates &&
+                       beats(marker->cell.value, marker->rank, &words->word, direction);
+    return marker_wins ? marker->cell.value : words->word.cell.value;
+}
+
+struct value words_verdict(const struct words *words, bool has_numbers, struct arena *arena)
+{
+    if (!has_numbers || !words || words->word.cell.value.kind == KIND_MISSING)
+        return value_missing();
+    return value_error(words->word.cell.value, "cannot be ordered against the numbers in its group",
+                       "use text(x) to order them all as text, or --null if it stands for no value",
+                       arena);
+}

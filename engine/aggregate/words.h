@@ -1,0 +1,23 @@
+/* The best of a group's cells that are not numbers. Most groups have none, so a state holds only a
+ * pointer, which starts as NULL. `direction` is 1 where the largest is best and -1 otherwise. */
+#pragma once
+
+#include "engine/aggregate/kept.h"
+
+struct words;
+
+/* `rank` is rank_of(cell). Returns whether the cell is a marker. */
+bool words_add(struct words **words, struct value cell, struct value rank, int direction,
+               struct arena *arena);
+
+void words_encode(const struct words *words, struct buffer *out);
+void words_absorb(struct words **words, struct reader *in, int direction, struct arena *arena);
+
+/* Markers are text among text, but stand for missing values among numbers or dates. */
+bool words_markers_count(const struct words *words, bool has_numbers);
+
+/* The best where the group has no numbers, or missing. */
+struct value words_best(const struct words *words, int direction);
+
+/* An error if numbers would have to be ordered against other text, else missing. */
+struct value words_verdict(const struct words *words, bool has_numbers, struct arena *arena);
