@@ -16,12 +16,34 @@ struct walk {
     size_t count;
 };
 
-struct pattern pattern_of(struct span text)
+ALWAYS_INLINE bool pattern_matches(struct pattern pattern, uint64_t word)
+{
+    return (word & pattern.mask) == pattern.bytes;
+}
+
+static struct pattern pattern_of(struct span text)
 {
     struct pattern pattern = {0};
-    size_t size = size_min(text.size, sizeof pattern.bytes);
-    memcpy(&pattern.bytes, text.data, size);
-    memset(&pattern.mask, UINT8_MAX, size);
+    for (size_t i = 0; i < size_min(text.size, sizeof pattern.bytes); i++) {
+        pattern.bytes |= (uint64_t)(uint8_t)text.data[i] << 8 * i;
+        pattern.mask |= (uint64_t)UINT8_MAX << 8 * i;
+    }
+    return pattern;
+}
+
+/* Matches `cell` and the separator after it. */
+static struct pattern pattern_of_cell(const struct csv_layout *layout, struct span cell)
+{
+    const uint64_t alike_in_line_ends = UINT8_MAX & ~('\n' ^ '\r');
+    struct pattern pattern = pattern_of(cell);
+    if (cell.size >= sizeof pattern.bytes)
+        return pattern;
+    bool is_alone = layout->dialect.delimiter == NO_MARK;
+    if (is_alone || layout->columns.count > 1) {
+        uint64_t mask = is_alone ? alike_in_line_ends : UINT8_MAX;
+        pattern.bytes |= ((uint8_t)layout->dialect.delimiter & mask) << 8 * cell.size;
+        pattern.mask |= mask << 8 * cell.size;
+    }
     return pattern;
 }
 
@@ -29,23 +51,22 @@ struct pattern pattern_of(struct span text)
 static void expect_header(struct csv_rows *rows)
 {
     const struct csv_layout *layout = rows->layout;
-    const struct dialect *dialect = &layout->dialect;
-    if (!layout->header.size) {
-        rows->header_starts[0] = rows->header_starts[1] = (struct pattern){.bytes = 1};
+    struct span typed = layout->header;
+    if (!typed.size) {
+        rows->header_starts[false] = rows->header_starts[true] = (struct pattern){.bytes = 1};
         return;
     }
-    char other[2 * sizeof(uint64_t)] = {dialect->quote};
-    bool is_quoted = layout->header.data[0] == dialect->quote;
-    size_t length = strnlen(layout->columns.items[0], sizeof(uint64_t));
-    size_t size = !is_quoted;
-    memcpy(other + size, layout->columns.items[0], length);
-    size += length;
-    if (!is_quoted)
-        other[size++] = dialect->quote;
-    else if (layout->columns.count > 1)
-        other[size++] = dialect->delimiter;
-    rows->header_starts[is_quoted] = pattern_of(layout->header);
-    rows->header_starts[!is_quoted] = pattern_of((struct span){other, size});
+    const char *delimiter = memchr(typed.data, layout->dialect.delimiter, typed.size);
+    if (delimiter)
+        typed = span_between(typed.data, delimiter);
+    char quoted[2 * sizeof(uint64_t)];
+    struct span name = span_of(layout->columns.items[0]);
+    name.size = size_min(name.size, sizeof(uint64_t));
+    memset(quoted, layout->dialect.quote, sizeof quoted);
+    memcpy(quoted + 1, name.data, name.size);
+    rows->header_starts[false] = pattern_of_cell(layout, name);
+    rows->header_starts[true] = pattern_of_cell(layout, (struct span){quoted, name.size + 2});
+    rows->header_starts[typed.data[0] == layout->dialect.quote] = pattern_of_cell(layout, typed);
     rows->starts_oddly[(unsigned char)BYTE_ORDER_MARK[0]] = true;
 }
 
@@ -110,8 +131,19 @@ static struct span bare_cell(const struct separators *found, size_t index)
     return cell;
 }
 
+static bool starts_like_header(const struct csv_rows *rows, const char *record)
+{
+    return rows->layout->header.size &&
+           (record[0] == BYTE_ORDER_MARK[0] ||
+            pattern_matches(rows->header_starts[false], load64(record)) ||
+            (record[0] == rows->layout->dialect.quote &&
+             pattern_matches(rows->header_starts[true], load64(record))));
+}
+
 static bool may_be_header(const struct csv_rows *rows, size_t index)
 {
+    if (!starts_like_header(rows, text_from(&rows->separators, index).data))
+        return false;
     struct names columns = rows->layout->columns;
     for (size_t i = 0; i < columns.count; i++) {
         const char *name = columns.items[i];
@@ -119,7 +151,7 @@ static bool may_be_header(const struct csv_rows *rows, size_t index)
             !strchr(name, rows->layout->dialect.quote))
             return false;
     }
-    return rows->layout->header.size;
+    return true;
 }
 
 static NEVER_INLINE bool is_surely_row(const struct csv_rows *rows, size_t index)
@@ -132,7 +164,8 @@ static NEVER_INLINE bool is_surely_row(const struct csv_rows *rows, size_t index
 
 /* Takes rows for as long as the expected ending stands where their last cell should end. That does
  * not exclude a line end among the separators before it; the count of line ends does. */
-ALWAYS_INLINE void take_alike(struct csv_rows *rows, struct walk *walk, bool has_quotes)
+ALWAYS_INLINE void take_alike(struct csv_rows *rows, struct walk *walk, bool has_quotes,
+                              bool is_long)
 {
     const struct separators *found = &rows->separators;
     const char *text = found->text.data;
@@ -148,7 +181,10 @@ ALWAYS_INLINE void take_alike(struct csv_rows *rows, struct walk *walk, bool has
         first + size_min(rows->most_rows - walk->count, (found->count - index) / stride);
 #pragma GCC unroll 2
     for (; first < full; index += stride) {
-        if (UNLIKELY(!pattern_matches(ending, load64(text + ends[index] - 1))))
+        size_t tail = is_long ? starts[index + stride] - sizeof(uint64_t) : ends[index] - 1;
+        if (is_long && starts[index + stride] - ends[index] != rows->ending.size - 1)
+            break;
+        if (UNLIKELY(!pattern_matches(ending, load64(text + tail))))
             break;
         uint64_t start = load64(text + starts[index]);
         if ((UNLIKELY(rows->starts_oddly[(uint8_t)start]) ||
@@ -184,10 +220,11 @@ static void learn_ending(struct csv_rows *rows, size_t index, size_t next, size_
 {
     const struct separators *found = &rows->separators;
     size_t last = index + rows->layout->columns.count;
-    struct span ending = {found->text.data + found->starts[last] - 1, next - last + 1};
-    if (ending.size <= sizeof(uint64_t) &&
-        found->starts[next] - found->starts[last] == ending.size - 1)
-        rows->ending = (struct row_ending){pattern_of(ending), ending.size, line_ends};
+    size_t size = next - last + 1;
+    size_t shown = size_min(size, sizeof(uint64_t));
+    struct span tail = {found->text.data + found->starts[next] - shown, shown};
+    if (found->starts[next] - found->starts[last] == size - 1)
+        rows->ending = (struct row_ending){pattern_of(tail), size, line_ends};
 }
 
 /* In a file of one column, a blank line is how a missing value is written. */
@@ -242,10 +279,12 @@ static struct walk walk_rows(struct csv_rows *rows)
     const struct separators *found = &rows->separators;
     struct walk walk = {0};
     do {
-        if (found->census.has_quotes)
-            take_alike(rows, &walk, true);
+        if (rows->ending.size > sizeof(uint64_t))
+            take_alike(rows, &walk, true, true);
+        else if (found->census.has_quotes)
+            take_alike(rows, &walk, true, false);
         else
-            take_alike(rows, &walk, false);
+            take_alike(rows, &walk, false, false);
     } while (walk.count < rows->most_rows && take_one(rows, &walk));
     for (size_t i = walk.index + 1; i <= found->count; i++)
         walk.line_ends += is_line_end(separator(found, i));
@@ -260,7 +299,7 @@ static struct walk walk_rows(struct csv_rows *rows)
 static bool is_header(const struct csv_rows *rows)
 {
     struct names columns = rows->layout->columns;
-    if (!rows->layout->header.size || !csv_record_fits(&rows->record, columns.count))
+    if (!csv_record_fits(&rows->record, columns.count))
         return false;
     for (size_t i = 0; i < columns.count; i++) {
         struct span cell = without_padding(csv_record_cell(&rows->record, i));
@@ -278,7 +317,7 @@ static enum stretch examine(struct csv_rows *rows, struct span text)
     size_t width = rows->layout->columns.count;
     if (dialect_is_comment(dialect, text))
         return STRETCH_ROWS;
-    if (rows->layout->header.size && text.size <= 2 * rows->layout->header.size + 4 * width) {
+    if (starts_like_header(rows, text.data)) {
         if (!csv_record_parse(&rows->record, dialect, without_byte_order_mark(text), width))
             return STRETCH_FAILED;
         if (is_header(rows))

@@ -14,16 +14,9 @@ struct pattern {
     uint64_t mask;
 };
 
-struct pattern pattern_of(struct span text);
-
-static inline bool pattern_matches(struct pattern pattern, uint64_t word)
-{
-    return (word & pattern.mask) == pattern.bytes;
-}
-
 /* What follows the last cell of a row: a line end, perhaps after more separators. */
 struct row_ending {
-    struct pattern pattern;
+    struct pattern pattern; /* of its last bytes */
     size_t size;
     size_t line_ends;
 };
