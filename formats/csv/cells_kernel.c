@@ -131,7 +131,7 @@ bool KERNEL(csv_read_column)(const struct column_request *request, struct value 
     if (found->census.has_padding && found->dialect->trims) {
         /* No byte stands before an empty cell at the very start of the text. */
         cells += cells < end && !cells->length;
-        cells = find_untidy(cells, end, found->census.has_quotes ? found->dialect->quote : ' ');
+        cells = find_untidy(cells, end, found->dialect->quote);
         all &= trim_cells(found->dialect, cells, end, shape);
     }
     if (found->census.has_quotes)

@@ -43,7 +43,11 @@ ALWAYS_INLINE uint64_t prefix_parity(uint64_t mask)
 }
 #else
 #define prefix_parity prefix_parity_by_shifts
-#define write_offsets write_offsets_by_bits
+
+ALWAYS_INLINE void write_offsets(uint32_t *to, uint32_t base, uint64_t mask)
+{
+    write_offsets_by_bits(to, base, mask);
+}
 #endif
 
 #if defined(TARGET_avx512)

@@ -115,7 +115,7 @@ static bool list_readings(const struct sniffer *sniffer, const char *line, struc
     if (list->count)
         return true;
     list->count = 1;
-    return read_header(sniffer, line, sniffer->delimiter ? sniffer->delimiter : NO_MARK,
+    return read_header(sniffer, line, (char)(sniffer->delimiter ? sniffer->delimiter : NO_MARK),
                        list->items);
 }
 

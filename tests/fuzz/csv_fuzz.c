@@ -13,7 +13,7 @@ static bool is_comparable(struct span text)
 {
     static const char allowed[] = "abc0123456789,;|.#\" \t\r\n\xc3\xa9";
     for (size_t i = 0; i < text.size; i++) {
-        if (!memchr(allowed, text.data[i], strlen(allowed)))
+        if (!text.data[i] || !strchr(allowed, text.data[i]))
             return false;
     }
     return true;

@@ -345,6 +345,8 @@ static inline bool trial_agrees(const struct trial *trial, struct span text)
 {
     struct buffer wanted = {0};
     struct buffer got = {0};
+    if (!buffer_reserve(&wanted, 1) || !buffer_reserve(&got, 1))
+        abort();
     oracle_read(trial, text, &wanted);
     subject_read(trial, text, &got);
     bool agrees = span_equal(buffer_span(&wanted), buffer_span(&got));
