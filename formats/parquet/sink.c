@@ -305,11 +305,11 @@ struct sink *parquet_sink_open(struct target *target, const struct result_column
         .target = target,
         .options = options,
         .schema = {memory_zeroed(width, sizeof(struct parquet_field)), width},
-        .staging = {width,
-                    memory_zeroed(width, sizeof(struct parquet_profile)),
-                    {options->temp_directory, options->memory / 4 * 3}},
+        .staging.width = width,
+        .staging.profiles = memory_zeroed(width, sizeof(struct parquet_profile)),
+        .staging.spool = {.directory = options->temp_directory, .memory = options->memory / 4 * 3},
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .footer = {options->temp_directory, options->memory / 8},
+        .footer = {.directory = options->temp_directory, .memory = options->memory / 8},
     };
     turns_init(&parquet->turns);
     if (!parquet->schema.fields || !parquet->staging.profiles) {
