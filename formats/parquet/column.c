@@ -169,7 +169,8 @@ static bool start_levels(struct parquet_column *column, struct reader *in)
     if (page->type == PAGE_DATA && column->rule->field->is_optional) {
         if (!page->has_hybrid_levels)
             return refuse(column, "marks its nulls in an encoding that groupx cannot read");
-        size = load32(reader_bytes(in, PARQUET_LENGTH_SIZE).data);
+        struct span length = reader_bytes(in, PARQUET_LENGTH_SIZE);
+        size = length.size ? load32(length.data) : 0;
     }
     hybrid_init(&column->levels, reader_bytes(in, size), 1);
     return !in->damaged || refuse(column, "is damaged: a page is cut short");
