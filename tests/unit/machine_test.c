@@ -1,0 +1,94 @@
+#include "tests/unit/seeded.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/machine.h"
+
+static const struct cgroup_place place = {"membership", "mount"};
+static char folder[PATH_MAX];
+
+static void put(const char *path, const char *text)
+{
+    char parent[PATH_MAX];
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
+        mkdir(parent, S_IRWXU);
+    }
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fputs(text, file);
+    assert_int_equal(fclose(file), 0);
+}
+
+static int enter_folder(void **state)
+{
+    (void)state;
+    snprintf(folder, sizeof folder, "/tmp/groupx-test-XXXXXX");
+    return !mkdtemp(folder) || chdir(folder);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status;
+    (void)type;
+    (void)walk;
+    return remove(path);
+}
+
+static int remove_folder(void **state)
+{
+    (void)state;
+    return chdir("/") || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static void no_files_set_no_limit(void **state)
+{
+    (void)state;
+    assert_int_equal(cgroup_memory(place), SIZE_MAX);
+    put("membership", "0::/\n");
+    put("mount/memory.max", "max\n");
+    put("mount/cpu.max", "max 100000\n");
+    assert_int_equal(cgroup_memory(place), SIZE_MAX);
+    assert_int_equal(cgroup_processors(place), SIZE_MAX);
+}
+
+static void the_tightest_ancestor_counts(void **state)
+{
+    (void)state;
+    put("membership", "0::/jobs/nightly:1\n");
+    put("mount/jobs/nightly:1/memory.max", "900\n");
+    put("mount/jobs/nightly:1/cpu.max", "250000 100000\n");
+    put("mount/jobs/memory.max", "500\n");
+    assert_int_equal(cgroup_memory(place), 500);
+    assert_int_equal(cgroup_processors(place), 3);
+    put("mount/memory.high", "400\n");
+    assert_int_equal(cgroup_memory(place), 400);
+}
+
+static void version_one_in_a_container(void **state)
+{
+    (void)state;
+    put("membership", "5:cpuset:/other\n4:cpu,cpuacct:/docker/abc\n3:memory:/docker/abc\n0::/\n");
+    put("mount/memory/memory.limit_in_bytes", "700\n");
+    put("mount/cpu/cpu.cfs_quota_us", "50000\n");
+    put("mount/cpu/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(cgroup_memory(place), 700);
+    assert_int_equal(cgroup_processors(place), 1);
+    put("mount/cpu/cpu.cfs_quota_us", "-1\n");
+    assert_int_equal(cgroup_processors(place), SIZE_MAX);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(no_files_set_no_limit, enter_folder, remove_folder),
+        cmocka_unit_test_setup_teardown(the_tightest_ancestor_counts, enter_folder, remove_folder),
+        cmocka_unit_test_setup_teardown(version_one_in_a_container, enter_folder, remove_folder),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
