@@ -9,7 +9,7 @@ const struct command command_table[] = {
      "  groupx -g product --top 3 --by amount orders.csv\n",
      group_run},
     {"describe", "groupx describe", COMMAND_DESCRIBE,
-     "show how files are read: their format, dialect and columns",
+     "show the format, dialect and columns of files",
      "  groupx describe orders.csv\n"
      "  groupx describe --record 'id:u32, price:f64' ticks.bin.zst\n",
      describe_run},

@@ -15,7 +15,7 @@ large() {
 @test "the first bad row in input order is the one shown" {
     large
     for threads in 1 4; do
-        fails 1 "^groupx: large.csv:1001: 'x1001'.*--on-error skip" groupx -j "$threads" -a 'sum(v)' large.csv large.csv
+        fails 1 "^groupx: large.csv:1001: 'x1001' in column v" groupx -j "$threads" -a 'sum(v)' large.csv large.csv
     done
 }
 
