@@ -45,8 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct buffer large = {0};
     bool is_small_read = read_all(path, 61, &small);
     bool is_large_read = read_all(path, 64 * KIB, &large);
-    if (is_small_read != is_large_read ||
-        (is_small_read && !span_equal(buffer_span(&small), buffer_span(&large))))
+    if (is_small_read != is_large_read || (is_small_read && small.data && large.data &&
+                                           !span_equal(buffer_span(&small), buffer_span(&large))))
         abort();
     buffer_release(&small);
     buffer_release(&large);
