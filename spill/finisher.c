@@ -136,16 +136,15 @@ static void take_waiting_item(struct finisher *self)
 static bool add_best_row(struct finisher *self, struct span key)
 {
     const struct state *state = self->plan->states;
-    if (!self->best_rows_left)
+    size_t skipped = self->key_size + ITEM_TAG_SIZE;
+    struct span item = {key.data + skipped, key.size - skipped};
+    if (!self->best_rows_left || !best_row_counts(self->record, item))
         return true;
     self->best_rows_left--;
     if (!start_row(self, (struct span){key.data, self->key_size}))
         return false;
     size_t row = self->groups.count - 1;
-    size_t skipped = self->key_size + ITEM_TAG_SIZE;
-    struct span cells =
-        best_row_cells(state, (struct span){key.data + skipped, key.size - skipped});
-    row_batch_decode(&self->groups, row, self->plan->key_count, cells);
+    row_batch_decode(&self->groups, row, self->plan->key_count, best_row_cells(state, item));
     struct value verdict = best_rows_verdict(state, self->record, &self->groups.arena);
     if (verdict.kind == KIND_ERROR)
         row_batch_set(&self->groups, row, self->plan->key_count, verdict);

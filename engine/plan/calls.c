@@ -14,6 +14,7 @@ struct reading {
     const struct aggregate *aggregate; /* another for count(), `distinct` and a fold with MERGE */
     struct node *arguments[MOST_ARGUMENTS];
     struct value parameter;
+    bool has_parameter;
     struct node *filter;
     struct fold_parts fold;
 };
@@ -102,6 +103,7 @@ static bool read_parameter(struct planner *planner, struct reading *reading)
         return problem_at(&planner->graph->problem, place,
                           "the last argument of %s must be a constant", reading->named->usage);
     reading->parameter = node->constant;
+    reading->has_parameter = true;
     if (token_is(parser->token, ","))
         return wrong_arguments(planner, reading);
     return check_parameter(planner, reading, place);
@@ -259,6 +261,8 @@ static struct planned_state *add_usual_state(struct planner *planner, struct rea
         if (reading->filter)
             inputs[i] = graph_if(graph, reading->filter, inputs[i], graph_null(graph));
     }
+    draft.state.is_computed =
+        draft.state.input_count && reading->arguments[0]->operation != &operation_column;
     enum argument first = aggregate->arguments[0];
     if ((first == ARGUMENT_CELL || first == ARGUMENT_TYPED) &&
         reading->arguments[0]->operation == &operation_column)
@@ -286,6 +290,8 @@ static struct node *add_call(struct planner *planner, struct reading *reading, s
     struct node draft = {.digest = state->digest, .operation = &operation_call};
     digest_bytes(&draft.digest, span_of(reading->named->name));
     digest_value(&draft.digest, reading->parameter, &graph->scratch);
+    if (reading->has_parameter && reading->parameter.kind == KIND_MISSING)
+        digest_bytes(&draft.digest, span_of("empty"));
     struct node *known = digest_set_find(&graph->nodes, draft.digest);
     if (known)
         return known;
@@ -299,6 +305,7 @@ static struct node *add_call(struct planner *planner, struct reading *reading, s
         return NULL;
     call->state = state;
     call->call = (struct call){.aggregate = reading->aggregate, .parameter = reading->parameter};
+    call->call.has_parameter = reading->has_parameter;
     call->call.text = arena_string(planner->arena, text);
     return call->call.text ? graph_intern(graph, draft) : NULL;
 }
