@@ -107,9 +107,8 @@ static bool is_marker(struct value value)
 /* The value as a time if it is one or an ISO date, else as it is. */
 static struct value dated(struct value value, const struct work *work)
 {
-    struct value time = value;
-    if (value.kind != KIND_TIME &&
-        (value.kind != KIND_TEXT || !time_from_iso(value_span(value), &time)))
+    struct value time;
+    if (!ordered_time(value, &time))
         return value;
     return time_from_value(time, work->settings->calendar, work->arena);
 }
@@ -135,9 +134,7 @@ static struct value cells_order(struct value left, struct value right, bool by_d
     if ((first.kind == KIND_TIME && is_marker(right)) ||
         (second.kind == KIND_TIME && is_marker(left)))
         return value_missing();
-    return value_number(span_compare(value_span(value_to_text(left, work->arena)),
-                                     value_span(value_to_text(right, work->arena))),
-                        0);
+    return value_number(ordered_compare_loosely(left, right), 0);
 }
 
 ALWAYS_INLINE struct value compare_cells(const struct value *operands, const struct work *work)

@@ -43,6 +43,15 @@ static bool prepare_format(struct graph *graph, struct node *node)
     return node->data;
 }
 
+static bool prepare_parse(struct graph *graph, struct node *node)
+{
+    if (!prepare_format(graph, node))
+        return false;
+    return !node->data || time_pattern_is_known(node->data) ||
+           problem_at(&graph->problem, graph->place, "the format '%s' has an unknown %% directive",
+                      excerpt(span_of(node->data)).text);
+}
+
 static struct value parse(const struct value *operands, const struct work *work)
 {
     const char *format = format_of(operands, work);
@@ -68,7 +77,7 @@ static const struct operation operation_parse_time = {.name = "parse by format",
                                                       .arity = 2,
                                                       .takes = {AS_FORMATTED, AS_TEXT},
                                                       .gives = TYPE_TIME,
-                                                      .prepare = prepare_format};
+                                                      .prepare = prepare_parse};
 
 static struct node *build_parse_time(struct graph *graph, const struct operation *operation,
                                      struct node *const *operands)

@@ -15,32 +15,17 @@ static bool takes_whole_rows(const struct query *query)
     return query->form != QUERY_AGGREGATE && !query->select;
 }
 
-static const char *find_conflict(const struct query *query)
+/* The command line refuses each of these by name; a saved query may hold anything. */
+static bool is_coherent(const struct query *query)
 {
     bool selects = picks_best(query) || query->form == QUERY_ROWS;
-    if (query->aggregates.count && query->form != QUERY_AGGREGATE)
-        return picks_best(query)
-                   ? "--top and --bottom print whole rows, so they take --select, not -a"
-               : query->form == QUERY_DISTINCT
-                   ? "--distinct prints only keys, so it takes no -a"
-                   : "this command does not aggregate, so it takes no -a";
-    if (picks_best(query) && !query->by)
-        return "--top and --bottom need --by, to say which rows are best";
-    if (query->by && !picks_best(query))
-        return "--by needs --top or --bottom; to group, use -g";
-    if (query->select && !selects)
-        return "--select needs --top or --bottom, or the cat command; to group, use -g and -a";
+    if (query->form != QUERY_AGGREGATE && (query->aggregates.count || query->pivot))
+        return false;
     if (query->form == QUERY_ROWS && (query->having || query->sort))
-        return "this command keeps rows in their order and makes no groups, so it takes no "
-               "--having or --sort";
-    if (query->rollup && selects)
-        return "--rollup makes subtotals, so it needs aggregates rather than whole rows";
-    if (query->pivot && query->form != QUERY_AGGREGATE)
-        return "--pivot spreads aggregates into columns, so it needs them rather than rows or keys";
-    if ((query->rollup || query->pivot) && !query->groups.count)
-        return query->rollup ? "--rollup needs keys; give them with -g"
-                             : "--pivot needs one of the keys of -g";
-    return NULL;
+        return false;
+    if (selects ? query->rollup : query->select != NULL)
+        return false;
+    return picks_best(query) == (query->by != NULL) && (!query->rollup || query->groups.count);
 }
 
 static bool check_options(struct planner *planner)
@@ -53,8 +38,7 @@ static bool check_options(struct planner *planner)
             return problem_at(problem, NULL, "--param takes NAME=VALUE, not '%s'",
                               excerpt(span_of(given)).text);
     }
-    const char *conflict = find_conflict(query);
-    return !conflict || problem_at(problem, NULL, "%s", conflict);
+    return is_coherent(query) || problem_at(problem, NULL, "the query's options do not go together");
 }
 
 static bool expect_end(struct parser *parser, const char *wanted)
