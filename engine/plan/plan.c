@@ -38,7 +38,8 @@ static bool check_options(struct planner *planner)
             return problem_at(problem, NULL, "--param takes NAME=VALUE, not '%s'",
                               excerpt(span_of(given)).text);
     }
-    return is_coherent(query) || problem_at(problem, NULL, "the query's options do not go together");
+    return is_coherent(query) ||
+           problem_at(problem, NULL, "the query's options do not go together");
 }
 
 static bool expect_end(struct parser *parser, const char *wanted)

@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void fill_table(struct small_table *table, struct arena *arena)
 {
     static const char *const texts[TABLE_ROWS] = {
-        "", "a", "007", "-1.50", "NA", "2026-01-31", "2026-03-01T00:30:00+02:00",
+        "",          "a",    "007",  "-1.50", "NA",  "2026-01-31", "2026-03-01T00:30:00+02:00",
         "e\xcc\x81", "\xff", "1e40", "$9.00", "true"};
     table->count = TABLE_ROWS;
     for (int i = 0; i < TABLE_ROWS; i++) {
@@ -35,7 +35,8 @@ static void fill_table(struct small_table *table, struct arena *arena)
 
 static void run_folds(const struct plan *plan, const struct small_table *table, struct arena *arena)
 {
-    for (const struct state *state = plan->states; state < plan->states + plan->state_count; state++) {
+    for (const struct state *state = plan->states; state < plan->states + plan->state_count;
+         state++) {
         struct value *inputs = arena_zeroed(arena, state->input_count, sizeof *inputs);
         if (state->fold && inputs)
             fold_step(state->fold, table->cells[0][3], inputs, arena);
@@ -45,13 +46,15 @@ static void run_folds(const struct plan *plan, const struct small_table *table, 
 /* Any cells will do for keys and calls. */
 static void run_projection(const struct plan *plan, struct small_table *table, struct arena *arena)
 {
-    struct rows groups = {size_min(TABLE_ROWS, plan->batch_rows), plan->key_count + plan->call_count, NULL};
+    struct rows groups = {size_min(TABLE_ROWS, plan->batch_rows),
+                          plan->key_count + plan->call_count, NULL};
     struct vector *columns = arena_zeroed(arena, groups.width, sizeof *columns);
     struct projection *projection = columns ? projection_new(plan) : NULL;
     if (!projection)
         return;
     for (size_t i = 0; i < groups.width; i++)
-        columns[i] = (struct vector){.cells = table->cells[i % TABLE_COLUMNS], .kinds = KIND_BIT(KIND_ERROR) - 1};
+        columns[i] = (struct vector){.cells = table->cells[i % TABLE_COLUMNS],
+                                     .kinds = KIND_BIT(KIND_ERROR) - 1};
     groups.columns = columns;
     struct rows results;
     const uint16_t *kept;
@@ -84,7 +87,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     decimal_start();
     memory_set_limit(256 * MIB, MIB);
     struct arena arena = {0};
-    char *rest = arena_string(&arena, (struct span){(const char *)data, size_min(size, LONGEST_INPUT)});
+    char *rest =
+        arena_string(&arena, (struct span){(const char *)data, size_min(size, LONGEST_INPUT)});
     const char *lines[OPTIONS];
     for (size_t i = 0; i < OPTIONS; i++) {
         lines[i] = strsep(&rest, "\n");

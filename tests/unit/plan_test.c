@@ -17,7 +17,8 @@ static uint64_t seed = 1;
 
 static struct value random_cell(size_t place, struct arena *arena)
 {
-    static const char *const texts[] = {"a", "b", "e\xcc\x81", "\xc3\xa9", "\xe2\x84\xaa", "m", "7", "007", "NA"};
+    static const char *const texts[] = {"a", "b", "e\xcc\x81", "\xc3\xa9", "\xe2\x84\xaa",
+                                        "m", "7", "007",       "NA"};
     int64_t small = (int64_t)seeded_below(&seed, 9) - 2;
     if (!seeded_below(&seed, 5))
         return value_missing();
@@ -37,13 +38,31 @@ static struct value random_cell(size_t place, struct arena *arena)
 static void write_filter(struct buffer *out, int depth)
 {
     static const char *const signs[] = {"=", "!=", "<", "<=", ">", ">="};
-    static const char *const sides[][2] = {
-        {"v", "1"}, {"v", "0.5"}, {"v", ":n"}, {"v", "'1.0'"}, {"k", "'b'"}, {"k", "'K'"}, {"k", "'\xc3\xa9'"},
-        {"k", "7"}, {"k", ":s"}, {"k", "''"}, {"t", "'2026-01-01'"}, {"t", "'2026-01-01 23:00'"},
-        {"t", ":d"}, {"b", "true"}, {"2", "v"}, {"v", "null"}};
-    static const char *const tests[] = {
-        "b", "k is null", "v is not null", "v in (1, 2, 2.50, 9)", "v between 1 and 2",
-        "k in ('a', 'K', 'm', 'z')", "k not in ('a', 'b')", "v + 1 > 2", "false"};
+    static const char *const sides[][2] = {{"v", "1"},
+                                           {"v", "0.5"},
+                                           {"v", ":n"},
+                                           {"v", "'1.0'"},
+                                           {"k", "'b'"},
+                                           {"k", "'K'"},
+                                           {"k", "'\xc3\xa9'"},
+                                           {"k", "7"},
+                                           {"k", ":s"},
+                                           {"k", "''"},
+                                           {"t", "'2026-01-01'"},
+                                           {"t", "'2026-01-01 23:00'"},
+                                           {"t", ":d"},
+                                           {"b", "true"},
+                                           {"2", "v"},
+                                           {"v", "null"}};
+    static const char *const tests[] = {"b",
+                                        "k is null",
+                                        "v is not null",
+                                        "v in (1, 2, 2.50, 9)",
+                                        "v between 1 and 2",
+                                        "k in ('a', 'K', 'm', 'z')",
+                                        "k not in ('a', 'b')",
+                                        "v + 1 > 2",
+                                        "false"};
     uint64_t choice = seeded_below(&seed, depth ? 6 : 3);
     if (choice == 0) {
         buffer_printf(out, "%s", PICK(tests));
@@ -81,7 +100,10 @@ static bool try_filter(const char *filter, struct arena *arena)
     static const char *const parameters[] = {"n=1", "d=2026-01-02", "s=b"};
     static const char *const zones[] = {"UTC", "Asia/Tokyo", "America/Los_Angeles"};
     const char *group = "lower(k), v * 2, day(t)";
-    struct query query = {.groups = {1, &group}, .filters = {1, &filter}, .parameters = {3, parameters}, .zone = PICK(zones)};
+    struct query query = {.groups = {1, &group},
+                          .filters = {1, &filter},
+                          .parameters = {3, parameters},
+                          .zone = PICK(zones)};
     struct small_table table = {.count = 1 + seeded_below(&seed, 3)};
     struct plan *plan = plan_new(&query, table_header, false);
     assert_non_null(plan);

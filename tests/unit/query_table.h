@@ -93,8 +93,12 @@ static inline void log_vector(struct vector *vector, size_t count, struct buffer
 static inline size_t table_scan(const struct plan *plan, const struct small_table *table,
                                 bool has_dictionaries, struct buffer *log)
 {
-    struct table_cursor self = {
-        {table_next, table_read, table_locate, NULL}, {table_reject}, table, plan, has_dictionaries, .log = log};
+    struct table_cursor self = {{table_next, table_read, table_locate, NULL},
+                                {table_reject},
+                                table,
+                                plan,
+                                has_dictionaries,
+                                .log = log};
     struct scan *scan = scan_new(plan, &self.cursor, &self.judge);
     struct scanned scanned;
     size_t kept = 0;
