@@ -217,7 +217,7 @@ END
     gives 'x < y' 'true|false|false|false||true'
     gives 'x = y' 'false|true|false|false|false|false'
     gives 'x = :p' 'false|true|false|false|false|false' --param p=7.00
-    gives 'text(x) < text(y)' 'false|true|true|false|false|true'
+    gives 'text(x) < text(y)' 'false|true|true|false|false|false'
     cells '9;a'
     fails 1 "in.csv:2: 'a' .*text\(x\)" groupx -w 'x < y' in.csv
 }

@@ -88,8 +88,9 @@ END
 @test "the first bad row is reported, whether the filter or a value finds it" {
     printf 'a,b\n1,1\n1,x\ny,1\n0,z\n1,2\n' >in.csv
     fails 1 "in.csv:3: 'x' in column b" groupx -w 'a > 0' -a 'sum(b)' in.csv
-    prints groupx -q -w 'a > 0' -g a -a 'count(), sum(b), max(a), any(a > 0)' --on-error skip \
-        --rejects bad.csv in.csv <<<$'a,count(),sum(b),max(a),any(a > 0)\n1,2,3,1,true'
+    run -0 --separate-stderr groupx -w 'a > 0' -g a -a 'count(), sum(b), max(a), any(a > 0)' \
+        --on-error skip --rejects bad.csv --no-output-header in.csv
+    [[ $output == 1,2,3,1,true ]]
     [[ $(tail -n +2 bad.csv | cut -d, -f2 | paste -sd' ') == '3 4' ]]
 }
 

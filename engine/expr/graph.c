@@ -91,7 +91,7 @@ static struct node *compute_now(struct graph *graph, const struct node *node)
 {
     struct value cells[MOST_OPERANDS];
     struct vector vectors[MOST_OPERANDS];
-    struct value result;
+    struct value result = value_missing();
     struct vector out = {.cells = &result};
     struct arena arena = {0};
     struct work work = {node, 1, {NULL}, &out, &graph->settings, &arena, &graph->scratch, NULL};

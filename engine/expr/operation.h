@@ -60,9 +60,9 @@ struct operation {
     enum conversion takes[MOST_OPERANDS];
     enum type gives;
     unsigned detail;      /* for operations that share a `run` */
-    const char *fallback; /* stands in for the last argument, if that may be left out */
     bool is_chain;        /* takes any number of arguments, two at a time */
     bool is_lazy;         /* an error in an operand after the first may not count */
+    const char *fallback; /* stands in for the last argument, if that may be left out */
 
     /* Optional: checks a new node and sets its `data` or `type`. */
     bool (*prepare)(struct graph *graph, struct node *node);

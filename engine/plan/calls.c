@@ -264,7 +264,7 @@ static struct planned_state *add_usual_state(struct planner *planner, struct rea
     draft.state.is_computed =
         draft.state.input_count && reading->arguments[0]->operation != &operation_column;
     enum argument first = aggregate->arguments[0];
-    if ((first == ARGUMENT_CELL || first == ARGUMENT_TYPED) &&
+    if ((first == ARGUMENT_CELL || first == ARGUMENT_TYPED) && reading->arguments[0] &&
         reading->arguments[0]->operation == &operation_column)
         draft.watched = reading->arguments[0];
     return planner_add_state(planner, draft);

@@ -120,8 +120,8 @@ static bool try_filter(const char *filter, struct arena *arena)
     table_scan(plan, &table, true, &coded);
     struct demand demand = plan_demand(plan, NULL);
     bool may_match = demand.may_match(demand.filter, ranges);
-    if (!span_equal(buffer_span(&flat), buffer_span(&coded)) || (kept && !may_match))
-        fail_msg("%s: kept %zu rows, may_match %d", filter, kept, may_match);
+    bool is_right = span_equal(buffer_span(&flat), buffer_span(&coded)) && (may_match || !kept);
+    assert_string_equal(is_right ? "" : filter, "");
     buffer_release(&flat);
     buffer_release(&coded);
     plan_free(plan);
