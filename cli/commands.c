@@ -8,6 +8,19 @@ const struct command command_table[] = {
      "  groupx -g 'month(day)' -w \"status = 'paid'\" -o report.xlsx orders/*.csv.gz\n"
      "  groupx -g product --top 3 --by amount orders.csv\n",
      group_run},
+    {"merge", "groupx merge", COMMAND_MERGE, "finish or combine results saved with --partial",
+     "  groupx merge monday.gxp tuesday.gxp\n"
+     "  groupx merge --partial -o month.gxp month.gxp today.gxp\n"
+     "  ssh host groupx -g city --partial orders.csv | groupx merge\n",
+     merge_run},
+    {"partition", "groupx partition", COMMAND_PARTITION, "split rows into files by key",
+     "  groupx partition -g customer -n 16 -o parts orders.csv\n"
+     "  groupx partition -g day --ranges auto -n 4 --to parquet -o parts orders.csv\n",
+     partition_run},
+    {"cat", "groupx cat", COMMAND_CAT, "filter, select and convert rows",
+     "  groupx cat -w 'amount > 0' --select 'day, amount' -o orders.parquet orders.csv\n"
+     "  groupx cat --sorted -g day january.csv february.csv\n",
+     cat_run},
     {"describe", "groupx describe", COMMAND_DESCRIBE,
      "show the format, dialect and columns of files",
      "  groupx describe orders.csv\n"

@@ -26,4 +26,7 @@ const struct command *command_named(const char *word);
 const char *command_nearest(const char *word);
 
 bool group_run(const struct options *options);
+bool merge_run(const struct options *options);
+bool partition_run(const struct options *options);
+bool cat_run(const struct options *options);
 bool describe_run(const struct options *options);

@@ -15,6 +15,7 @@ static const struct exclusion {
     {OPTION_DISTINCT, ONE(AGG) | ONE(PIVOT)},
     {OPTION_RECORD,
      ONE(DELIMITER) | ONE(QUOTE) | ONE(NAMES) | ONE(COMMENT) | ONE(ENCODING) | ONE(SKIP_LAST)},
+    {OPTION_SORTED, ONE(PIVOT) | ONE(PARTIAL) | ONE(KEEP_RUNS) | ONE(WORKERS) | ONE(ENGINE)},
     {OPTION_PARTIAL,
      ONE(HAVING) | ONE(SORT) | ONE(LIMIT) | ONE(TO) | ONE(CHART) | ONE(NO_OUTPUT_HEADER)},
 };
@@ -32,6 +33,7 @@ static const struct need {
     {OPTION_ROLLUP, 0, ONE(GROUP), "--group"},
     {OPTION_PIVOT, 0, ONE(GROUP), "--group"},
     {OPTION_GROUP, COMMAND_CAT, ONE(SORTED), "--sorted in 'groupx cat'"},
+    {OPTION_SORTED, COMMAND_CAT, ONE(GROUP), "--group"},
     {OPTION_BIG_ENDIAN, 0, ONE(RECORD), "--record"},
     {OPTION_PARTS, 0, ONE(PARTIAL) | ONE(ENGINE), "--partial or --engine slurm"},
     {OPTION_ENGINE_ARGS, 0, ONE(ENGINE), "--engine"},

@@ -1,30 +1,106 @@
 /* The command that needs no word: group and aggregate. */
-#include "cli/job.h"
+#include "cli/outcome.h"
+#include "cli/streaming.h"
+#include "cli/workers.h"
+#include "engine/base/error.h"
+#include "engine/base/stats.h"
+#include "spill/partial/save.h"
 
-static const char method[] =
+static const char threads_method[] =
     "in parallel: parsing, filtering, aggregating, merging by key range, formatting\n"
     "one at a time: reading a pipe, decompressing a stream, writing the output\n";
 
-static bool aggregate(struct job *job)
+struct grouping {
+    struct job job;
+    struct outcome outcome;
+    struct holding holding;
+    struct partial_header header;
+    struct workers *workers;
+    struct folder kept_runs;
+    struct run_keeper keeper;
+};
+
+static bool check_mergeable(const struct job *job)
 {
-    struct groupby *groupby = groupby_new(job->plan, &job->spill);
-    if (!groupby)
+    const char *const *given = job->options->given;
+    if (job->plan->is_mergeable || (!given[OPTION_PARTIAL] && !given[OPTION_KEEP_RUNS]))
+        return true;
+    return fail(STATUS_USAGE, "--%s needs each fold() to declare its merge: (l, r) -> ...",
+                given[OPTION_PARTIAL] ? "partial" : "keep-runs");
+}
+
+static bool explain(const struct grouping *self)
+{
+    struct buffer method = {0};
+    workers_explain(&self->job, self->workers, &method);
+    buffer_printf(&method, "%s", threads_method);
+    bool printed = !failed() && job_explain(&self->job, method.data);
+    buffer_release(&method);
+    return printed;
+}
+
+static bool start_keeping_runs(struct grouping *self)
+{
+    const char *path = self->job.options->given[OPTION_KEEP_RUNS];
+    if (!path)
+        return true;
+    run_keeper_init(&self->keeper, &self->header, &self->kept_runs.files);
+    self->job.spill.witness = &self->keeper.witness;
+    return folder_open(&self->kept_runs, path, "run", "gxp");
+}
+
+static bool end_keeping_runs(struct grouping *self, struct groupby *groupby)
+{
+    return !self->job.spill.witness || (groupby_seal(groupby) && run_keeper_finish(&self->keeper) &&
+                                        folder_commit(&self->kept_runs));
+}
+
+static bool read_all(struct grouping *self, struct groupby *groupby)
+{
+    struct job *job = &self->job;
+    bool is_read = self->workers ? workers_collect(self->workers, groupby)
+                                 : groupby_read(groupby, job_cursors(job), job->demand.judge);
+    self->header.rows_read = stats_get(STAT_ROWS_READ);
+    self->header.rows_kept = stats_get(STAT_ROWS_KEPT);
+    self->header.rows_skipped = stats_get(STAT_ROWS_SKIPPED);
+    return is_read && job_end_reading(job);
+}
+
+static bool aggregate(struct grouping *self)
+{
+    if (!partial_header_of_job(&self->job, &self->holding, &self->header) ||
+        !start_keeping_runs(self) ||
+        (self->workers && !workers_start(self->workers, &self->header)))
         return false;
-    bool written = groupby_read(groupby, job_cursors(job), job->demand.judge) &&
-                   job_end_reading(job) && groupby_write(groupby, &job->opener);
+    struct groupby *groupby = groupby_new(self->job.plan, &self->job.spill);
+    bool written = groupby && read_all(self, groupby) && end_keeping_runs(self, groupby) &&
+                   outcome_write(&self->outcome, groupby, &self->header);
     groupby_free(groupby);
-    return written && job_commit(job);
+    return written;
+}
+
+static bool run(struct grouping *self)
+{
+    struct job *job = &self->job;
+    if (!outcome_open(&self->outcome, job))
+        return false;
+    if (job->options->given[OPTION_SORTED])
+        return streaming_run(job);
+    if (!job_open_inputs(job, READ_ANY_ORDER) || !check_mergeable(job) ||
+        !workers_plan(job, &self->workers))
+        return false;
+    job_share_memory(job, groupby_thread_memory(job->plan));
+    return job->options->given[OPTION_EXPLAIN] ? explain(self) : aggregate(self);
 }
 
 bool group_run(const struct options *options)
 {
-    struct job job;
-    job_start(&job, options);
-    bool succeeded = job_open_output(&job) && job_open_inputs(&job, READ_ANY_ORDER);
-    if (succeeded) {
-        job_share_memory(&job, groupby_thread_memory(job.plan));
-        succeeded = options->given[OPTION_EXPLAIN] ? job_explain(&job, method) : aggregate(&job);
-    }
-    job_release(&job);
+    struct grouping self = {0};
+    job_start(&self.job, options);
+    bool succeeded = run(&self);
+    workers_free(self.workers);
+    folder_release(&self.kept_runs);
+    outcome_release(&self.outcome);
+    job_release(&self.job);
     return succeeded;
 }

@@ -36,30 +36,33 @@ static struct sink *open_writer(struct sink_opener *opener, const struct result_
     return writer_open(job->target, columns, &job->writing);
 }
 
-void job_start(struct job *job, const struct options *options)
+void job_size_up(struct job *job, size_t threads)
 {
     size_t available = memory_available();
-    size_t threads = size_min(options->threads, size_max(available / WORTHWHILE_THREAD_MEMORY, 1));
+    threads = size_max(size_min(threads, available / WORTHWHILE_THREAD_MEMORY), 1);
+    job->spill.threads = threads;
+    job->request.reader_memory =
+        size_min(available / READERS_DIVISOR / threads, MOST_READER_MEMORY);
+    job->writing.threads = threads;
+    job->writing.memory = size_min(available / WRITER_DIVISOR, MOST_WRITER_MEMORY);
+}
+
+void job_start(struct job *job, const struct options *options)
+{
     *job = (struct job){
         .options = options,
         .opener = {open_writer},
-        .spill = {.threads = threads,
-                  .buffer_rows = options->buffer_rows,
-                  .temp_directory = options->temp_directory},
-        .request = {.options = &options->read,
-                    .header_test = {query_fits, &options->query},
-                    .reader_memory =
-                        size_min(available / READERS_DIVISOR / threads, MOST_READER_MEMORY)},
+        .spill = {.buffer_rows = options->buffer_rows, .temp_directory = options->temp_directory},
+        .request = {.options = &options->read, .header_test = {query_fits, &options->query}},
         .writing =
             {
                 .no_header = options->given[OPTION_NO_OUTPUT_HEADER],
                 .chart = options->given[OPTION_CHART],
                 .copies_rows = options->query.form == QUERY_ROWS,
                 .temp_directory = options->temp_directory,
-                .threads = threads,
-                .memory = size_min(available / WRITER_DIVISOR, MOST_WRITER_MEMORY),
             },
     };
+    job_size_up(job, options->threads);
     progress_start(options);
 }
 
@@ -110,7 +113,7 @@ static size_t set_aside_for(struct job *job, size_t threads)
         job->reading_memory = inputs_footprint(job->inputs, threads) +
                               threads * scan_footprint(job->plan) + judge_footprint(job->judge);
     job->writing_memory = job->writing.format ? writer_footprint(&job->writing) : 0;
-    job->reserved_memory = RESERVED_RECORDS * memory_record_limit();
+    job->reserved_memory = size_min(RESERVED_RECORDS * memory_record_limit(), memory_limit() / 4);
 
     bool streams = job->options->given[OPTION_SORTED] || job->options->query.form == QUERY_ROWS;
     size_t others = streams ? job->reading_memory + job->writing_memory
@@ -180,7 +183,7 @@ struct cursor_maker job_cursors(struct job *job)
     return (struct cursor_maker){make_cursor, job->inputs};
 }
 
-static void close_inputs(struct job *job)
+void job_close_inputs(struct job *job)
 {
     if (job->inputs)
         inputs_free(job->inputs);
@@ -189,7 +192,7 @@ static void close_inputs(struct job *job)
 
 bool job_end_reading(struct job *job)
 {
-    close_inputs(job);
+    job_close_inputs(job);
     if (failed() || (job->judge && !judge_finish(job->judge)))
         return false;
     progress_end_reading();
@@ -205,7 +208,7 @@ bool job_commit(struct job *job)
 
 void job_release(struct job *job)
 {
-    close_inputs(job);
+    job_close_inputs(job);
     if (job->plan)
         plan_free(job->plan);
     judge_free(job->judge);

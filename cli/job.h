@@ -34,6 +34,9 @@ struct job {
 /* Also starts the progress line. */
 void job_start(struct job *job, const struct options *options);
 
+/* Fits the threads, readers and writer to the memory limit; again, if that has changed. */
+void job_size_up(struct job *job, size_t threads);
+
 /* Opens -o and chooses its format, so that a bad one is refused before any input is read. */
 bool job_open_output(struct job *job);
 
@@ -48,6 +51,8 @@ void job_share_memory(struct job *job, size_t thread_memory);
 bool job_explain(const struct job *job, const char *method);
 
 struct cursor_maker job_cursors(struct job *job);
+
+void job_close_inputs(struct job *job);
 
 /* After the last cursor is freed: closes the inputs, reports the skipped rows, puts --rejects in
  * place and applies --fail-empty. */

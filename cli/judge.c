@@ -62,14 +62,18 @@ static bool skip_row(struct row_judge *rows, const struct row_origin *origin, co
     return is_skipped;
 }
 
+/* Worker processes share it, so that they count bad rows together. */
 struct judge *judge_new(const struct options *options)
 {
-    struct judge *judge = memory_zeroed(1, sizeof *judge);
+    struct judge *judge = memory_shared(sizeof *judge);
     if (!judge)
         return NULL;
     judge->rows.reject = options->skips_bad_rows ? skip_row : stop_at_row;
     judge->options = options;
-    pthread_mutex_init(&judge->lock, NULL);
+    pthread_mutexattr_t sharing;
+    pthread_mutexattr_init(&sharing);
+    pthread_mutexattr_setpshared(&sharing, PTHREAD_PROCESS_SHARED);
+    pthread_mutex_init(&judge->lock, &sharing);
     if (!options->given[OPTION_REJECTS] || options->given[OPTION_EXPLAIN])
         return judge;
     judge->rejects = rejects_new(options->given[OPTION_REJECTS], options->temp_directory);
@@ -84,8 +88,7 @@ void judge_free(struct judge *judge)
     if (!judge)
         return;
     rejects_free(judge->rejects);
-    pthread_mutex_destroy(&judge->lock);
-    memory_free(judge);
+    memory_free_shared(judge, sizeof *judge);
 }
 
 struct row_judge *judge_of_rows(struct judge *judge)

@@ -132,3 +132,14 @@ size_t machine_processors(void)
                                                                 : CPU_COUNT(&allowed);
     return size_min(count > 0 ? (size_t)count : 1, cgroup_processors(this_process));
 }
+
+size_t machine_spare_descriptors(void)
+{
+    enum {
+        TAKEN = 12
+    };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur <= TAKEN)
+        return 1;
+    return limit.rlim_cur - TAKEN;
+}

@@ -9,7 +9,10 @@ size_t machine_memory(void);
 /* The processors in its affinity mask, or fewer under a control group's quota. */
 size_t machine_processors(void);
 
-/* Where the two above find the control groups; tests give a tree of their own. */
+/* Descriptors that a job may keep open beside its output, its spill files and one input. */
+size_t machine_spare_descriptors(void);
+
+/* Where the first two find the control groups; tests give a tree of their own. */
 struct cgroup_place {
     const char *membership; /* such as /proc/self/cgroup */
     const char *mount;      /* such as /sys/fs/cgroup */

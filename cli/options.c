@@ -193,11 +193,8 @@ static bool read_dialect(struct options *options)
     return true;
 }
 
-static bool read_names(struct options *options, struct arena *arena)
+bool options_split(const char *list, struct names *names, struct arena *arena)
 {
-    const char *list = options->given[OPTION_NAMES];
-    if (!list)
-        return true;
     size_t count = 1;
     for (const char *at = list; *at; at++)
         count += *at == ',';
@@ -209,11 +206,18 @@ static bool read_names(struct options *options, struct arena *arena)
         while (name.size && name.data[name.size - 1] == ' ')
             name.size--;
         if (!name.size)
-            return refuse_value(options, OPTION_NAMES, "names joined by commas");
+            return false;
         items[i] = arena_string(arena, name);
     }
-    options->read.names = (struct names){count, items};
+    *names = (struct names){count, items};
     return !failed();
+}
+
+static bool read_names(struct options *options, struct arena *arena)
+{
+    const char *list = options->given[OPTION_NAMES];
+    return !list || options_split(list, &options->read.names, arena) ||
+           refuse_value(options, OPTION_NAMES, "names joined by commas");
 }
 
 static bool read_input(struct options *options, struct arguments *arguments)

@@ -31,3 +31,6 @@ struct options {
 /* Refuses, with STATUS_USAGE, a bad value and options that contradict each other or would have no
  * effect. */
 bool options_interpret(struct options *options, struct arguments *arguments);
+
+/* Splits at commas and trims spaces. False, without a failure of its own, if an item is empty. */
+bool options_split(const char *list, struct names *names, struct arena *arena);

@@ -36,13 +36,13 @@ static bool survey_input(struct inputs *inputs, size_t index, bool looks_inside)
     input->weight = PIPE_WEIGHT;
     if (survey.size != SIZE_UNKNOWN) {
         input->weight = OPENING_WEIGHT + survey.size * (survey.is_plain ? 1 : EXPANSION);
-        stats_add(STAT_BYTES_TOTAL, survey.size);
+        stats_add(STAT_BYTES_TOTAL, options->share_past ? 0 : survey.size);
     }
     struct span head = {survey.head, survey.head_size};
     inputs->reader_footprint =
         size_max(inputs->reader_footprint, source_reader_footprint(head, &inputs->request));
     /* The first is about to be opened, which gives the true figure. */
-    if (index)
+    if (index > inputs->first)
         inputs->stream_footprint = size_max(inputs->stream_footprint, survey.footprint);
     return true;
 }
@@ -52,11 +52,11 @@ static bool survey_inputs(struct inputs *inputs)
 {
     size_t stride = inputs->count / MOST_LOOKED_INTO + 1;
     size_t standard_inputs = 0;
-    for (size_t i = 0; i < inputs->count; i++) {
+    for (size_t i = inputs->first; i < inputs->count; i++) {
         standard_inputs += strcmp(inputs->list[i].path, "-") == 0;
         if (standard_inputs > 1)
             return fail(STATUS_USAGE, "standard input (-) can be read only once");
-        if (!survey_input(inputs, i, i % stride == 0))
+        if (!survey_input(inputs, i, (i - inputs->first) % stride == 0))
             return false;
     }
     uint64_t weight = 0;
@@ -100,7 +100,7 @@ static bool open_first(struct inputs *inputs)
         input->source = NULL;
         input->stage = STAGE_DONE;
     }
-    if (!expects_header(inputs->request.options))
+    if (!expects_header(inputs->request.options) || inputs->request.options->share_past)
         return true;
     if (inputs->count > 1)
         return fail(STATUS_DATA, "all %zu inputs are empty, without even a header", inputs->count);
@@ -113,6 +113,8 @@ struct inputs *inputs_open(struct names paths, const struct source_request *requ
     static const char *const standard_input[] = {"-"};
     if (!paths.count)
         paths = (struct names){1, standard_input};
+    if (request->options->share_past)
+        paths.count = request->options->share_past;
     struct inputs *inputs = memory_zeroed(1, sizeof *inputs + paths.count * sizeof *inputs->list);
     if (!inputs)
         return NULL;
@@ -121,6 +123,7 @@ struct inputs *inputs_open(struct names paths, const struct source_request *requ
     inputs->request = *request;
     inputs->count = paths.count;
     inputs->end = paths.count;
+    inputs->head = inputs->first = request->options->share_first;
     for (size_t i = 0; i < paths.count; i++)
         inputs->list[i].path = paths.items[i];
     if (!survey_inputs(inputs) || !open_first(inputs)) {
@@ -173,6 +176,20 @@ size_t inputs_footprint(const struct inputs *inputs, size_t threads)
            size_min(threads, inputs->most_open) * inputs->stream_footprint - inputs->held_at_start;
 }
 
+size_t inputs_footprint_of_one(const struct inputs *inputs)
+{
+    return inputs->reader_footprint + inputs->stream_footprint;
+}
+
+bool inputs_can_reopen(const struct inputs *inputs)
+{
+    for (size_t i = 0; i <= inputs->first; i++) {
+        if (inputs->list[i].weight == PIPE_WEIGHT || !strcmp(inputs->list[i].path, "-"))
+            return false;
+    }
+    return true;
+}
+
 /* --allow-missing-columns must not turn a misspelt name into a column of nothing. */
 bool inputs_check_found(const struct inputs *inputs)
 {
@@ -180,7 +197,7 @@ bool inputs_check_found(const struct inputs *inputs)
     size_t lacking = 0;
     while (lacking < columns.count && !inputs->sought[lacking].is_lacking)
         lacking++;
-    if (lacking == columns.count)
+    if (lacking == columns.count || inputs->request.options->share_past)
         return true;
     struct excerpt name = excerpt(span_of(columns.items[lacking]));
     const char *nearest = inputs->sought[lacking].nearest;

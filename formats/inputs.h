@@ -30,3 +30,11 @@ size_t inputs_footprint(const struct inputs *inputs, size_t threads);
 /* From any thread; free it before the inputs. Its positions only rise. A thread that stops before
  * the end must free its cursor at once, which also ends the reading of later inputs. */
 struct cursor *inputs_cursor(struct inputs *inputs);
+
+/* Instead of inputs_cursor(), on one thread: a cursor over just one input, which it opens now and
+ * closes at its end. Ask for each input once, in order. NULL on failure. */
+struct cursor *inputs_cursor_of(struct inputs *inputs, size_t index);
+size_t inputs_footprint_of_one(const struct inputs *inputs);
+
+/* Whether all that has been read so far can be read again, which a pipe cannot. */
+bool inputs_can_reopen(const struct inputs *inputs);

@@ -26,6 +26,7 @@ struct input_cursor {
     size_t index;     /* of the input that it reads, or read last */
     bool is_attached; /* it counts among that input's readers */
     bool is_numbered; /* `first_piece` is known */
+    bool reads_one;   /* it goes on to no other input */
     struct cursor *reader;
     uint64_t first_piece;
 };
@@ -199,7 +200,24 @@ static bool open_input(struct inputs *inputs, size_t index)
     return true;
 }
 
-/* Finds the next work. An empty input leaves the cursor attached without a reader. */
+/* An empty input leaves the cursor attached without a reader. */
+static bool start_reading(struct input_cursor *self, size_t index, bool must_open)
+{
+    struct inputs *inputs = self->inputs;
+    struct input *input = &inputs->list[index];
+    self->index = index;
+    self->is_attached = true;
+    self->is_numbered = inputs->order != READ_IN_ORDER;
+    error_locate((struct position){index, 0});
+    if (must_open && !open_input(inputs, index))
+        return false;
+    if (input->source->is_empty)
+        return true;
+    self->reader = input->source->reader(input->source);
+    return self->reader != NULL;
+}
+
+/* Finds the next work. */
 static bool attach(struct input_cursor *self)
 {
     struct inputs *inputs = self->inputs;
@@ -213,17 +231,7 @@ static bool attach(struct input_cursor *self)
     bool must_open = input->stage == STAGE_OPENING;
     input->readers++;
     pthread_mutex_unlock(&inputs->lock);
-
-    self->index = index;
-    self->is_attached = true;
-    self->is_numbered = inputs->order != READ_IN_ORDER;
-    error_locate((struct position){index, 0});
-    if (must_open && !open_input(inputs, index))
-        return false;
-    if (input->source->is_empty)
-        return true;
-    self->reader = input->source->reader(input->source);
-    return self->reader != NULL;
+    return start_reading(self, index, must_open);
 }
 
 /* An input's pieces can be numbered once all inputs before it are done. */
@@ -243,7 +251,7 @@ static bool await_numbering(struct input_cursor *self)
 static bool cursor_next(struct cursor *cursor, struct batch *batch)
 {
     struct input_cursor *self = self_of(cursor);
-    while (self->is_attached || attach(self)) {
+    while (self->is_attached || (!self->reads_one && attach(self))) {
         if (self->reader && self->reader->next(self->reader, batch)) {
             if (!self->is_numbered && !await_numbering(self))
                 break;
@@ -294,4 +302,20 @@ struct cursor *inputs_cursor(struct inputs *inputs)
     advance_head(inputs);
     pthread_mutex_unlock(&inputs->lock);
     return &self->cursor;
+}
+
+struct cursor *inputs_cursor_of(struct inputs *inputs, size_t index)
+{
+    struct cursor *cursor = inputs_cursor(inputs);
+    if (!cursor)
+        return NULL;
+    self_of(cursor)->reads_one = true;
+    struct input *input = &inputs->list[index];
+    if (input->stage == STAGE_DONE)
+        return cursor;
+    input->readers++;
+    if (start_reading(self_of(cursor), index, input->stage == STAGE_WAITING))
+        return cursor;
+    cursor_free(cursor);
+    return NULL;
 }

@@ -30,6 +30,10 @@ struct read_options {
     bool allow_missing_columns;
     const char *temp_directory;
 
+    /* For a worker: only the inputs from `share_first` up to `share_past`, if that is not zero. */
+    size_t share_first;
+    size_t share_past;
+
     /* Only the rows of a plain file that start in these bytes, both ends from source.h's cut(). */
     bool has_range;
     uint64_t range_start;

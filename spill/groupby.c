@@ -17,6 +17,7 @@ struct groupby {
     struct group_format format;
     struct spill_options options;
     struct sort *sort;
+    bool is_sealed;
     bool *bag_stays;
     size_t held; /* by tables whose bags stay, and for reading those */
 
@@ -150,6 +151,9 @@ const struct group_format *groupby_format(const struct groupby *groupby)
 
 bool groupby_seal(struct groupby *groupby)
 {
+    if (groupby->is_sealed)
+        return true;
+    groupby->is_sealed = true;
     if (!threads_run(groupby->options.threads, unload_table, groupby))
         return false;
     if (!groupby->format.bag_stays)

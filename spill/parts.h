@@ -5,8 +5,6 @@
 #include "spill/reading.h"
 #include "spill/sort.h"
 
-#define MOST_PARTS 100000
-
 /* The partition hash of one row's keys: XXH3-64, unseeded, of their sort keys in byte order. It
  * decides which file a key is stored in, so it must never change. Call part_hash_add() for each
  * key; part_hash_take() then starts again. A zeroed one is ready. */

@@ -201,3 +201,18 @@ void memory_free(void *block)
         free(header);
     memory_refund(footprint);
 }
+
+void *memory_shared(size_t size)
+{
+    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (block != MAP_FAILED)
+        return block;
+    fail_system("cannot allocate %zu bytes of shared memory", size);
+    return NULL;
+}
+
+void memory_free_shared(void *block, size_t size)
+{
+    if (block)
+        munmap(block, size);
+}

@@ -31,6 +31,10 @@ char *memory_string(struct span text);
 void *memory_resize(void *block, size_t size);
 void memory_free(void *block);
 
+/* Zeroed memory that processes forked later share with this one. */
+void *memory_shared(size_t size);
+void memory_free_shared(void *block, size_t size);
+
 /* Accounts for memory that a library or a child process allocates by itself. */
 bool memory_charge(size_t size);
 void memory_refund(size_t size);

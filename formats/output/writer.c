@@ -132,6 +132,14 @@ bool writer_choose(struct write_options *options, const char *name, const char *
     return check_choice(options, is_terminal);
 }
 
+const char *writer_ending(const struct write_options *options, struct arena *arena)
+{
+    const char *ending = options->format->ending ? options->format->ending : "txt";
+    if (!options->compression)
+        return ending;
+    return arena_printf(arena, "%s.%s", ending, compression_endings[options->compression]);
+}
+
 size_t writer_footprint(const struct write_options *options)
 {
     size_t held = options->format->traits & FORMAT_HOLDS_ROWS ? options->memory : WRITER_BUFFERS;

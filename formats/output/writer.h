@@ -41,6 +41,9 @@ extern const struct output_format output_formats[];
 bool writer_choose(struct write_options *options, const char *name, const char *path,
                    bool is_terminal);
 
+/* Such as "csv.gz", for a file in the chosen format. */
+const char *writer_ending(const struct write_options *options, struct arena *arena);
+
 /* Memory that the chosen writer may take, beside the stretches that it is handed. */
 size_t writer_footprint(const struct write_options *options);
 

@@ -6,7 +6,8 @@
 
 struct ledger {
     struct partial_header total; /* only the counts */
-    struct buffer lines;         /* in the order of their jobs */
+    _Atomic bool has_entries;
+    struct buffer lines; /* in the order of their jobs */
     struct buffer holdings;
     struct arena arena;
 };

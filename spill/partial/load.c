@@ -63,9 +63,12 @@ static bool add_blocks(struct loading *self, size_t thread, struct gxp_reader *r
 {
     const struct group_format *format = groupby_format(self->groupby);
     struct sorter *sorter = sort_sorter(groupby_sort(self->groupby), thread);
-    if (shift && format->has_positions)
-        return add_shifted(format, &reader->source, shift, sorter);
-    return sorter_add_run(sorter, &reader->source);
+    bool is_added = shift && format->has_positions
+                        ? add_shifted(format, &reader->source, shift, sorter)
+                        : sorter_add_run(sorter, &reader->source);
+    if (reader->frames > 1)
+        self->ledger->has_entries = true;
+    return is_added;
 }
 
 /* A stream's turn ends after its first header, so that streams load side by side. Where positions

@@ -1,0 +1,45 @@
+#include "cli/streaming.h"
+
+#include "cli/machine.h"
+#include "engine/base/error.h"
+#include "engine/base/memory.h"
+#include "spill/sorted.h"
+
+/* Many inputs are open at once, so each is read in small chunks. */
+#define READER_MEMORY (1 * MIB)
+
+/* A decompressor that is a program takes two. */
+#define DESCRIPTORS_PER_INPUT 2
+
+static const char streamed[] = "one thread merges the ordered inputs, and writes as it goes\n";
+static const char spilled[] = "too many inputs to keep open: one thread checks them in turn, "
+                              "and writes after the last\n";
+
+static struct cursor *open_input(void *inputs, size_t index)
+{
+    return inputs_cursor_of(inputs, index);
+}
+
+static bool fit_together(const struct job *job, size_t count)
+{
+    size_t each = inputs_footprint_of_one(job->inputs) + scan_footprint(job->plan);
+    return count == 1 || (count * DESCRIPTORS_PER_INPUT <= machine_spare_descriptors() &&
+                          count * each <= memory_available() / 3);
+}
+
+bool streaming_run(struct job *job)
+{
+    job->spill.threads = 1;
+    job->request.reader_memory = size_min(job->request.reader_memory, READER_MEMORY);
+    if (!job_open_inputs(job, READ_ANY_ORDER))
+        return false;
+    size_t count = size_max(job->options->paths.count, 1);
+    struct sorted_inputs inputs = {count, fit_together(job, count), open_input, job->inputs};
+    size_t others = inputs.are_open_together && count > 1 ? memory_available() / 3 : 0;
+    job_share_memory(job, groupby_thread_memory(job->plan));
+    job->spill.memory -= size_min(others, job->spill.memory);
+    if (job->options->given[OPTION_EXPLAIN])
+        return job_explain(job, inputs.are_open_together ? streamed : spilled);
+    return sorted_run(job->plan, &job->spill, &inputs, job->demand.judge, &job->opener) &&
+           job_end_reading(job) && job_commit(job);
+}
