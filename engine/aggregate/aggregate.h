@@ -39,7 +39,10 @@ struct update {
     struct position stretch; /* equal for batches that follow each other without a gap */
     struct arena *arena;     /* lives as long as the states */
     struct arena *scratch;   /* lives as long as the batch */
-    void *cache;             /* `cache_size` bytes, zeroed whenever the records move or go */
+
+    /* `cache_size` bytes, zeroed whenever the records move or go; NULL where each row has a record
+     * of its own. */
+    void *cache;
 };
 
 /* Where absorbed states keep their memory. */

@@ -48,6 +48,8 @@ ALWAYS_INLINE char *find_or_add(const struct update *update, struct bag *bag, st
                                 size_t tail_size, bool renews)
 {
     struct recent *recent = update->cache;
+    if (!recent)
+        return add_item(bag, bytes, tail_size, update->arena);
     if (recent->rest) {
         recent->rest--;
         return add_item(bag, bytes, tail_size, update->arena);

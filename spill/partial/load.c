@@ -79,7 +79,7 @@ static bool load_stream(struct loading *self, size_t thread, size_t index,
     bool keeps_turn = groupby_format(self->groupby)->has_positions;
     struct arena arena = {0};
     struct partial_header header;
-    bool is_begun = reader == self->streams->first;
+    bool is_begun = !index && self->streams->first;
     if (is_begun)
         header = *self->streams->first_header;
     bool going =
