@@ -81,6 +81,7 @@ static bool read_sample(struct sample *sample, const struct options *options,
         .columns = source->header,
         .batch_rows = size_min(BATCH_ROWS, sample->most_rows),
         .judge = &sample->judge,
+        .is_survey = true,
     };
     sample->profiles = memory_zeroed(width, sizeof *sample->profiles);
     if (!sample->profiles || !source_match(source, &sample->demand, &options->read, 0))
@@ -164,6 +165,10 @@ static void encode_column(const struct sample *sample, size_t column, struct sin
         [SHOWN_EXAMPLE] = value_text(profile->example, profile->example_size),
         [SHOWN_STORED] = text_cell(span_of(stored), &arena),
     };
+    if (source->is_unreadable && source->is_unreadable[column]) {
+        cells[SHOWN_HOLDS] = text_cell(span_of("cannot be read"), &arena);
+        cells[SHOWN_MISSING] = cells[SHOWN_MARKERS] = value_missing();
+    }
     struct vector vectors[SHOWN_COUNT];
     for (size_t i = 0; i < SHOWN_COUNT; i++)
         vectors[i] = (struct vector){.cells = &cells[i], .kinds = KIND_BIT(cells[i].kind)};

@@ -59,6 +59,7 @@ struct demand {
     size_t batch_rows; /* at most BATCH_ROWS; fewer for very wide queries */
     struct row_judge *judge;
     bool takes_whole_rows; /* so an input with further columns would lose them */
+    bool is_survey;        /* so a column that a format cannot read is no failure, but missing */
 
     /* False only if the filter surely keeps none of these rows; one range for each of `columns`.
      * NULL where there is no filter. */

@@ -48,6 +48,9 @@ struct source {
     /* Optional: a column's stored type, for `describe`. */
     const char *(*column_type)(const struct source *source, size_t column);
 
+    /* Optional, once bound for a survey: for each column, whether it cannot be read. */
+    const bool *is_unreadable;
+
     void (*free)(struct source *source);
 
     /* Set by source_open() and source_match(); formats leave these alone. */

@@ -114,6 +114,7 @@ make_long() {
     prints groupx "$FIXTURES/encrypted.parquet" <<<$'count()\n3'
     fails 1 "column 'k' is encrypted" groupx -g k "$FIXTURES/encrypted.parquet"
     type_of tags "$FIXTURES/unreadable.parquet" nested
+    type_of dense "$FIXTURES/unreadable.parquet" 'cannot be read'
 }
 
 @test "a bad cell is reported with its row" {

@@ -287,14 +287,15 @@ static unsigned from_texts(const struct value *texts, size_t count, enum notatio
                            struct value *cells)
 {
     uint64_t flags = value_shape(KIND_MISSING, 0, 0, notation);
-    uint32_t shortest = UINT32_MAX;
-    for (size_t i = 0; i < count; i++) {
-        struct value text = texts[i];
-        shortest = text.length < shortest ? text.length : shortest;
-        text.shape |= text.length ? flags : 0;
-        cells[i] = text;
-    }
-    return KIND_BIT(KIND_TEXT) | (shortest ? 0 : KIND_BIT(KIND_MISSING));
+    uint64_t every_shape = UINT64_MAX;
+    memcpy(cells, texts, count * sizeof *cells);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        every_shape &= texts[i].shape;
+    for (size_t i = 0; flags && i < count; i++)
+        cells[i].shape |= cells[i].length ? flags : 0;
+    bool has_empty = (struct value){.shape = every_shape}.kind == KIND_MISSING;
+    return KIND_BIT(KIND_TEXT) | (has_empty ? KIND_BIT(KIND_MISSING) : 0);
 }
 
 static unsigned convert_all(const struct parquet_rule *rule, const void *values, size_t count,

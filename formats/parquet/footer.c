@@ -276,3 +276,12 @@ bool parquet_walk_step(struct parquet_walk *walk)
     bool is_sound = has_chunks && !thrift->in.damaged && (!walk->rows || chunks_are_sound(walk));
     return is_sound || damaged(walk->file);
 }
+
+bool parquet_walk_to_rows(struct parquet_walk *walk)
+{
+    while (!walk->rows && walk->taken < walk->file->row_group_count) {
+        if (!parquet_walk_step(walk))
+            return false;
+    }
+    return true;
+}

@@ -52,3 +52,6 @@ void parquet_walk_release(struct parquet_walk *walk);
 
 /* Describes the next row group, of which there must be one. */
 bool parquet_walk_step(struct parquet_walk *walk);
+
+/* Steps to the first row group that has rows, if there is one. */
+bool parquet_walk_to_rows(struct parquet_walk *walk);

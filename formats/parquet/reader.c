@@ -270,9 +270,8 @@ bool parquet_scan_sample(struct parquet_scan *scan, bool has_notation, size_t *f
     if (!scan->file->rows)
         return true;
     struct parquet_walk walk;
-    bool ok = parquet_walk_init(&walk, scan->file, scan->slots, scan->rule_count);
-    while (ok && !walk.rows)
-        ok = parquet_walk_step(&walk);
+    bool ok = parquet_walk_init(&walk, scan->file, scan->slots, scan->rule_count) &&
+              parquet_walk_to_rows(&walk);
     struct cursor *cursor = ok ? parquet_reader_new(scan) : NULL;
     if (cursor) {
         struct parquet_reader *reader = CONTAINER_OF(cursor, struct parquet_reader, cursor);

@@ -63,6 +63,26 @@ static bool add_rule(struct parquet_source *parquet, size_t index)
     return true;
 }
 
+/* Goes by the first row group. It borrows `slots`, and leaves anything there. */
+static bool find_unreadable(struct parquet_source *parquet, size_t *slots)
+{
+    const struct parquet_schema *schema = &parquet->file.schema;
+    bool *marks = arena_alloc(&parquet->file.arena, schema->count * sizeof *marks);
+    if (!marks)
+        return false;
+    parquet->source.is_unreadable = marks;
+    for (size_t i = 0; i < schema->count; i++)
+        slots[i] = schema->fields[i].meaning == MEANING_NESTED ? SIZE_MAX : i;
+    struct parquet_walk walk;
+    bool ok = parquet_walk_init(&walk, &parquet->file, slots, schema->count) &&
+              parquet_walk_to_rows(&walk);
+    for (size_t i = 0; ok && i < schema->count; i++)
+        marks[i] = slots[i] == SIZE_MAX || walk.chunks[i].obstacle ||
+                   !parquet_codec_is_supported(walk.chunks[i].codec);
+    parquet_walk_release(&walk);
+    return ok;
+}
+
 static bool source_bind(struct source *source, const struct demand *demand, const size_t *columns,
                         uint64_t input)
 {
@@ -76,12 +96,15 @@ static bool source_bind(struct source *source, const struct demand *demand, cons
     scan->slots = arena_alloc(arena, source->header.count * sizeof *scan->slots);
     scan->rules = arena_alloc(arena, count * sizeof *scan->rules);
     scan->ranges = arena_alloc(arena, demand->may_match ? count * sizeof *scan->ranges : 0);
-    if (!scan->slots || !scan->rules || !scan->ranges)
+    if (!scan->slots || !scan->rules || !scan->ranges ||
+        (demand->is_survey && !find_unreadable(parquet, scan->slots)))
         return false;
     for (size_t i = 0; i < source->header.count; i++)
         scan->slots[i] = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
         bool is_new = columns[i] != COLUMN_ABSENT && scan->slots[columns[i]] == SIZE_MAX;
+        if (is_new && demand->is_survey && source->is_unreadable[columns[i]])
+            continue;
         if (is_new && !add_rule(parquet, columns[i]))
             return false;
     }
