@@ -7,8 +7,8 @@ VERSION = $(shell sed -n '/^\#\# /{s/^\#\# \([0-9.]*\).*/\1/p;q}' CHANGELOG.md)
 INSTALLED = $(BUILD)/groupx:bin/groupx \
             $(foreach page,$(wildcard man/*.[1-9]), \
                 $(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
-            completion/groupx.bash:share/bash-completion/completions/groupx \
-            completion/_groupx:share/zsh/site-functions/_groupx
+            $(BUILD)/completion.bash:share/bash-completion/completions/groupx \
+            $(BUILD)/completion.zsh:share/zsh/site-functions/_groupx
 source_of = $(word 1,$(subst :, ,$(1)))
 place_of = "$(DESTDIR)$(PREFIX)/$(word 2,$(subst :, ,$(1)))"
 
@@ -16,6 +16,9 @@ define install_entry
 install -D -m $(if $(findstring :bin/,$(1)),755,644) $(call source_of,$(1)) $(call place_of,$(1))
 
 endef
+
+$(BUILD)/completion.%: $(BUILD)/groupx
+	$(call step,write) $< --completion $* >$@
 
 install: $(foreach entry,$(INSTALLED),$(call source_of,$(entry)))
 	$(foreach entry,$(INSTALLED),$(call install_entry,$(entry)))

@@ -65,5 +65,5 @@ runs_main_job() {
 
 @test "the demo prints a report and spills" {
     run -0 make -C "$CLONE" demo
-    [[ $output == *Berlin* && $output =~ [1-9][0-9]*\ runs|runs:?\ +[1-9] ]]
+    [[ $output == *Berlin* && $output =~ runs:\ +[1-9] ]]
 }
