@@ -45,6 +45,17 @@ def total(numbers: list[Number]) -> Number:
     return reduce(ARITHMETIC["+"], numbers)
 
 
+def least(numbers: list[Number]) -> Number:
+    return min(numbers, key=lambda number: (number.value, -number.decimals))
+
+
+def extreme(cells: list[str], of_numbers: Callable[[list[Number]], Number],
+            of_text: Callable[[list[str]], str]) -> Value:
+    """Markers lose to numbers, and without any they are text."""
+    numbers = [number for number in map(parse, cells) if number]
+    return of_numbers(numbers) if numbers else of_text(cells)
+
+
 def mean(numbers: list[Number]) -> Fraction:
     return total(numbers).value / len(numbers)
 
@@ -95,6 +106,8 @@ def unique(values: list[Value]) -> list[Value]:
 
 def of_numbers(random: Random) -> list[Aggregate]:
     x, y, qty = expressions.number(random), expressions.number(random), number_column("qty")
+    computed = replace(x, text=f"{x.text} + 0")
+    cells = column(random.choice(["qty", "price", "wild"]))
     percent = random.randint(1, 99)
     share = Fraction(percent, 100)
     factor = Expression("if(id % 97 = 3, -1.5, 1)",
@@ -103,8 +116,10 @@ def of_numbers(random: Random) -> list[Aggregate]:
         over("sum({})", x, total),
         over("sum({})", y, total),
         over("avg({})", x, lambda xs: inexact(mean(xs))),
-        over("min({})", x, lambda xs: min(xs, key=lambda n: (n.value, -n.decimals))),
-        over("max({})", x, max),
+        over("min({})", computed, least),
+        over("max({})", computed, max),
+        over("min({})", cells, lambda xs: extreme(xs, least, min), is_number=False),
+        over("max({})", cells, lambda xs: extreme(xs, max, max), is_number=False),
         over("sum(distinct {})", qty, lambda xs: total(unique(xs))),
         over("avg(distinct {})", qty, lambda xs: inexact(mean(unique(xs)))),
         over("product({})", factor, lambda xs: inexact(Fraction(prod(n.value for n in xs)))),
@@ -121,9 +136,9 @@ def of_numbers(random: Random) -> list[Aggregate]:
              lambda xs: roughly(*neighbours(xs, share)[:2]), is_number=False),
         over("top({}, 3)", qty, lambda xs: joined(sorted(xs)[::-1][:3]), is_number=False),
         over("bottom({}, 2)", qty, lambda xs: joined(sorted(xs)[:2]), is_number=False),
-        over_pairs("arg_min", column("id"), x,
+        over_pairs("arg_min", column("id"), computed,
                    lambda ids, by: min(zip(ids, by), key=lambda pair: Fraction(pair[1].value))[0]),
-        over_pairs("arg_max", column("user"), x,
+        over_pairs("arg_max", column("user"), computed,
                    lambda users, by: max(zip(users, by), key=lambda pair: Fraction(pair[1].value))[0]),
     ]
 
