@@ -1,4 +1,5 @@
-/* The fast lane for numbers: a sign, digits and one decimal mark, in up to 24 bytes. */
+/* The fast lane for numbers: a sign, digits and one decimal mark, in up to 24 bytes; where they
+ * are common, also digit groups or an exponent. */
 #pragma once
 
 #include "engine/base/cpu.h"

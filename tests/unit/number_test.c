@@ -113,6 +113,15 @@ static void cells_show_their_convention(void **state)
     }
 }
 
+static void add_groups(char *text, size_t length, uint64_t *seed)
+{
+    const char *marks = seeded_below(seed, 2) ? ".," : ",.";
+    size_t whole = length - size_min(length, seeded_below(seed, 6));
+    text[whole] = marks[0];
+    for (; whole >= 4; whole -= 4)
+        text[whole - 4] = marks[1];
+}
+
 /* Mostly numbers, some with a few wrong bytes, followed by bytes that must not count. */
 static struct value random_cell(uint64_t *seed, size_t longest)
 {
@@ -128,6 +137,10 @@ static struct value random_cell(uint64_t *seed, size_t longest)
         memcpy(text + length - 19, "9223372036854775808", 19 - seeded_below(seed, 4));
     for (size_t changes = seeded_below(seed, 4); changes; changes--)
         text[seeded_below(seed, length + 1)] = others[seeded_below(seed, sizeof others - 1)];
+    if (choice > 30 && length > 3)
+        memcpy(text + length - 4, &"e-e+E-E+"[2 * seeded_below(seed, 4)], 2);
+    if (choice > 15 && choice < 33)
+        add_groups(text, length, seed);
     if (!seeded_below(seed, 4))
         text[0] = '-';
     struct value cell = value_copy(value_text(text, sizeof text), &scratch);
@@ -156,7 +169,7 @@ static void kernels_match_the_slow_lane(void **state)
 {
     (void)state;
     uint64_t seed = 2;
-    for (size_t round = 0; round < 1000; round++) {
+    for (size_t round = 0; round < 2000; round++) {
         assert_true(cpu_choose(targets[round % COUNT_OF(targets)]));
         struct value cells[CELLS];
         size_t count = seeded_below(&seed, CELLS);

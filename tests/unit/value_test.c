@@ -114,6 +114,33 @@ static void text_that_would_sort_wrong_is_refused(void **state)
     assert_shows(ordered_from_value(cell_of("12,50"), &scratch), "!--decimal");
 }
 
+static void the_order_is_total(void **state)
+{
+    (void)state;
+    static const char *const rising[] = {
+        "-1",
+        "9",
+        "10",
+        "(none)",
+        "2025-12",
+        "2026-01-01T01:00:00+02:00",
+        "2025-12-31 23:30",
+        "2025-12-31T23:30:00Z",
+        "2025-12-31T23:30:00.5",
+        "2025-12-31 99",
+        "2026-01-01",
+        "b",
+    };
+    for (size_t i = 0; i < COUNT_OF(rising); i++) {
+        for (size_t j = 0; j < COUNT_OF(rising); j++) {
+            int order = ordered_compare(ordered_from_value(cell_of(rising[i]), &scratch),
+                                        ordered_from_value(cell_of(rising[j]), &scratch));
+            assert_int_equal((order > 0) - (order < 0), (i > j) - (i < j));
+        }
+    }
+    assert_int_equal(ordered_compare_loosely(cell_of(rising[6]), cell_of(rising[7])), 0);
+}
+
 static void equal_cells(void **state)
 {
     (void)state;
@@ -139,11 +166,9 @@ static void equal_cells(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        VALUE_TEST(every_kind_survives_encoding),
-        VALUE_TEST(any_bytes_decode_safely),
-        VALUE_TEST(ordinary_text_stays_text),
-        VALUE_TEST(text_that_would_sort_wrong_is_refused),
-        VALUE_TEST(equal_cells),
+        VALUE_TEST(every_kind_survives_encoding), VALUE_TEST(any_bytes_decode_safely),
+        VALUE_TEST(ordinary_text_stays_text),     VALUE_TEST(text_that_would_sort_wrong_is_refused),
+        VALUE_TEST(the_order_is_total),           VALUE_TEST(equal_cells),
     };
     decimal_start();
     return cmocka_run_group_tests(tests, NULL, NULL);
