@@ -131,8 +131,7 @@ static void format_facts(const struct sample *sample, struct buffer *out)
         return;
     }
     source->describe(source, out);
-    buffer_printf(out, "sample: %s %zu row%s\n", sample->is_whole ? "all" : "the first",
-                  sample->rows, sample->rows == 1 ? "" : "s");
+    buffer_printf(out, "rows sampled: %zu%s\n", sample->rows, sample->is_whole ? " (all)" : "");
     if (sample->bad_rows) {
         buffer_printf(out, "bad rows: %zu, the first at ", sample->bad_rows);
         append_safely(out, sample->first_reason);

@@ -122,3 +122,10 @@ few_descriptors() {
     prints groupx --names k,v -a 'count(), sum(v)' a <<<$'count(),sum(v)\n0,'
     prints groupx --no-header -a 'count(), sum(c2)' a <<<$'count(),sum(c2)\n0,'
 }
+
+@test "a failure does not wait for the writer of a later named pipe" {
+    shards 1 100000
+    echo a,bad >>s001.csv
+    mkfifo never
+    fails 1 's001.csv:100002:' timeout 20 groupx -j 2 -a 'sum(v)' s001.csv never
+}

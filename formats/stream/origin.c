@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +18,8 @@
 
 /* A shorter input is not worth the system calls for a relay. */
 #define RELAY_AFTER MIB
+
+#define PATIENCE_MILLISECONDS 50
 
 const char *origin_name(const char *path)
 {
@@ -111,17 +114,32 @@ static bool has_true_size(int descriptor, const struct stat *status)
                                    pread(descriptor, last, sizeof last, status->st_size - 1) == 1);
 }
 
+/* The writer of a named pipe may never come once an earlier input has failed, so neither open() nor
+ * the first read is allowed to wait for it. */
+static bool prepare_pipe(struct origin *origin)
+{
+    origin->wants_relay = true;
+    fcntl(origin->descriptor, F_SETPIPE_SZ, PIPE_CAPACITY);
+    struct pollfd pipe = {.fd = origin->descriptor, .events = POLLIN};
+    while (poll(&pipe, 1, PATIENCE_MILLISECONDS) <= 0) {
+        if (failed_before(error_position()))
+            return false;
+    }
+    if (origin->is_owned)
+        fcntl(origin->descriptor, F_SETFL, 0);
+    return true;
+}
+
 static bool inspect(struct origin *origin)
 {
     struct stat status;
     if (fstat(origin->descriptor, &status) < 0)
         return fail_system("%s: cannot read", origin->feed.name);
-    origin->wants_relay = S_ISFIFO(status.st_mode);
     if (S_ISFIFO(status.st_mode))
-        fcntl(origin->descriptor, F_SETPIPE_SZ, PIPE_CAPACITY);
+        return prepare_pipe(origin);
     if (!S_ISREG(status.st_mode) || !has_true_size(origin->descriptor, &status))
         return true;
-    off_t start = lseek(origin->descriptor, 0, SEEK_CUR);
+    off_t start = origin->is_owned ? 0 : lseek(origin->descriptor, 0, SEEK_CUR);
     origin->is_regular = start >= 0 && start <= status.st_size;
     if (origin->is_regular) {
         origin->start = (uint64_t)start;
@@ -133,7 +151,7 @@ static bool inspect(struct origin *origin)
 static bool open_path(struct origin *origin, const char *path)
 {
     do
-        origin->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+        origin->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     while (origin->descriptor < 0 && errno == EINTR);
     if (origin->descriptor < 0)
         return fail_system("%s: cannot open", path);
