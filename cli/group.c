@@ -7,8 +7,7 @@
 #include "spill/partial/save.h"
 
 static const char threads_method[] =
-    "in parallel: parsing, filtering, aggregating, merging by key range, formatting\n"
-    "one at a time: reading a pipe, decompressing a stream, writing the output\n";
+    "one thread at a time: reading a pipe, decompressing one input, writing the output\n";
 
 struct grouping {
     struct job job;

@@ -29,7 +29,7 @@ struct rejects *rejects_new(const char *path, const char *temp_directory)
         .temp_directory = temp_directory, .threads = 1, .memory = REJECTS_MEMORY};
     struct sort_options sorting = {
         .threads = 1, .memory = REJECTS_MEMORY, .temp_directory = temp_directory};
-    if (writer_choose(&rejects->writing, NULL, path, false))
+    if (writer_choose(&rejects->writing, "csv", path, false))
         rejects->target = target_open(path);
     if (rejects->target)
         rejects->sort = sort_new(&sorting);

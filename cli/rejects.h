@@ -1,5 +1,5 @@
 /* The file of --rejects: the columns file, line, reason and row, in input order however the rows
- * arrive. Like -o, it is CSV unless its ending says otherwise. */
+ * arrive. It is CSV, compressed if its ending says so. */
 #pragma once
 
 #include "engine/cursor.h"

@@ -165,7 +165,7 @@ commands() {
 @test "--explain prints the plan, reads no row and writes no file" {
     printf 'k,v\na,not a number\n' >in.csv
     run -0 groupx --explain -g k -a 'sum(v)' -m 256M -T /somewhere -o out.csv in.csv
-    [[ $output == *'input: in.csv'*'sum(v)'*'in parallel'*'memory: 256.0 MiB'*/somewhere* ]]
+    [[ $output == *'input: in.csv'*'sum(v)'*parallel*'memory: 256.0 MiB'*/somewhere* ]]
     [ ! -e out.csv ]
 }
 

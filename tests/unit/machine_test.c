@@ -1,16 +1,8 @@
-#include "tests/unit/seeded.h"
-
-#include <ftw.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "tests/unit/folder.h"
 
 #include "cli/machine.h"
 
 static const struct cgroup_place place = {"membership", "mount"};
-static char folder[PATH_MAX];
 
 static void put(const char *path, const char *text)
 {
@@ -23,27 +15,6 @@ static void put(const char *path, const char *text)
     assert_non_null(file);
     fputs(text, file);
     assert_int_equal(fclose(file), 0);
-}
-
-static int enter_folder(void **state)
-{
-    (void)state;
-    snprintf(folder, sizeof folder, "/tmp/groupx-test-XXXXXX");
-    return !mkdtemp(folder) || chdir(folder);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status;
-    (void)type;
-    (void)walk;
-    return remove(path);
-}
-
-static int remove_folder(void **state)
-{
-    (void)state;
-    return chdir("/") || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static void no_files_set_no_limit(void **state)
@@ -86,9 +57,9 @@ static void version_one_in_a_container(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(no_files_set_no_limit, enter_folder, remove_folder),
-        cmocka_unit_test_setup_teardown(the_tightest_ancestor_counts, enter_folder, remove_folder),
-        cmocka_unit_test_setup_teardown(version_one_in_a_container, enter_folder, remove_folder),
+        TEST_IN_FOLDER(no_files_set_no_limit),
+        TEST_IN_FOLDER(the_tightest_ancestor_counts),
+        TEST_IN_FOLDER(version_one_in_a_container),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
