@@ -61,8 +61,12 @@ static struct value divide(const struct value *operands, const struct work *work
 }
 BATCH_OF(divide, 2, 2)
 
-static struct value modulo(const struct value *operands, const struct work *work)
+ALWAYS_INLINE struct value modulo(const struct value *operands, const struct work *work)
 {
+    int64_t units[2];
+    unsigned scale;
+    if (LIKELY(are_small(operands) && align(operands, units, &scale) && units[1] > 0))
+        return value_number(units[0] % units[1], scale);
     return decimal_remainder(operands[0], operands[1], work->arena);
 }
 BATCH_OF(modulo, 2, 2)
@@ -104,7 +108,8 @@ static struct value rounded(const struct value *operands, const struct work *wor
 }
 BATCH_OF(rounded, 2, 2)
 
-static struct value bucket(const struct value *operands, const struct work *work)
+static NEVER_INLINE struct value bucket_exactly(const struct value *operands,
+                                                const struct work *work)
 {
     struct value width = operands[1];
     if (decimal_sign(width) < 0)
@@ -117,6 +122,18 @@ static struct value bucket(const struct value *operands, const struct work *work
     struct value start = decimal_subtract(operands[0], excess, work->arena);
     return value_is_number(start) ? decimal_round(start, width.scale, ROUND_FLOOR, work->arena)
                                   : start;
+}
+
+ALWAYS_INLINE struct value bucket(const struct value *operands, const struct work *work)
+{
+    int64_t units[2];
+    int64_t start;
+    unsigned scale;
+    if (LIKELY(are_small(operands) && align(operands, units, &scale) && units[1] > 0) &&
+        !__builtin_mul_overflow(units[0] / units[1] - (units[0] % units[1] < 0), operands[1].units,
+                                &start))
+        return value_number(start, operands[1].scale);
+    return bucket_exactly(operands, work);
 }
 BATCH_OF(bucket, 2, 2)
 

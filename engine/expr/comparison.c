@@ -1,13 +1,11 @@
+/* Running comparisons; comparison_choice.c picks among them. */
 #include "engine/expr/comparison.h"
-
-#include <ctype.h>
 
 #include "engine/value/compare.h"
 #include "engine/value/decimal.h"
 #include "engine/value/number.h"
-#include "engine/value/text.h"
 
-#define YEAR_DIGITS 4
+#define GROUP_DIGITS 3
 
 static inline struct value verdict(int order, const struct work *work)
 {
@@ -31,6 +29,62 @@ ALWAYS_INLINE struct value compare_numbers(const struct value *operands, const s
     return verdict(numbers_compare(operands[0], operands[1]), work);
 }
 BATCH_OF(compare_numbers, 2, 2)
+
+/* A constant at each scale that a cell may have: units below `low` are less than it, and units
+ * above `high` are greater. They differ by one where the constant lies between two such units. */
+struct thresholds {
+    unsigned scales; /* at which the constant fits in 64 bits */
+    int64_t low[DECIMAL_POWERS];
+    int64_t high[DECIMAL_POWERS];
+};
+
+static bool prepare_thresholds(struct graph *graph, struct node *node)
+{
+    const struct node *right = node->operands[1];
+    if (!node_is_constant(right) || right->constant.kind != KIND_NUMBER)
+        return true;
+    struct thresholds *table = arena_zeroed(&graph->arena, 1, sizeof *table);
+    for (; table && table->scales < DECIMAL_POWERS; table->scales++) {
+        int scale = (int)table->scales;
+        struct value low = decimal_round(right->constant, scale, ROUND_CEILING, &graph->arena);
+        struct value high = decimal_round(right->constant, scale, ROUND_FLOOR, &graph->arena);
+        if (low.kind != KIND_NUMBER || high.kind != KIND_NUMBER)
+            break;
+        table->low[scale] = low.units;
+        table->high[scale] = high.units;
+    }
+    node->data = table;
+    return table;
+}
+
+/* False, having done nothing of use, unless the cells are all small numbers or missing. */
+static bool compare_by_thresholds(const struct work *work)
+{
+    const struct thresholds *table = work->node->data;
+    unsigned kinds = work->in[0]->kinds;
+    if (!table || (kinds & ~(KIND_BIT(KIND_NUMBER) | KIND_BIT(KIND_MISSING))))
+        return false;
+    const struct value *cells = work->in[0]->cells;
+    struct value *results = work->out->cells;
+    unsigned orders = work->node->detail;
+    unsigned scales = table->scales;
+    for (size_t i = 0, count = work->count; i < count; i++) {
+        unsigned scale = cells[i].scale;
+        if (UNLIKELY(scale >= scales))
+            return false;
+        int64_t units = cells[i].units;
+        unsigned outcome = (units >= table->low[scale]) + (units > table->high[scale]);
+        results[i] = truth_or_missing((orders >> outcome) & 1, cells[i].kind != KIND_MISSING);
+    }
+    work->out->kinds = KIND_BIT(KIND_BOOL) | (kinds & KIND_BIT(KIND_MISSING));
+    return true;
+}
+
+static void run_compare_numbers(const struct work *work)
+{
+    if (!compare_by_thresholds(work))
+        compare_numbers_batch(work);
+}
 
 int times_compare_loosely(struct value left, struct value right)
 {
@@ -71,27 +125,21 @@ static void match_short_text(const struct work *work, struct value wanted)
     const struct value *cells = work->in[0]->cells;
     struct value *results = work->out->cells;
     for (size_t i = 0, count = work->count; i < count; i++) {
-        uint64_t present = -(uint64_t)(cells[i].kind == KIND_TEXT);
+        bool is_present = cells[i].kind == KIND_TEXT;
         const char *choices[] = {wanted.text, cells[i].text};
-        const char *text = choices[present & 1];
+        const char *text = choices[is_present];
         uint64_t difference = ((load64(text) ^ low) & low_mask) |
                               ((load64(text + word) ^ high) & high_mask) |
                               (cells[i].length ^ wanted.length);
-        results[i].units = (int64_t)(((difference == 0) ^ is_negated) & present);
-        results[i].shape = value_bool(true).shape & present;
+        results[i] = truth_or_missing((difference == 0) ^ is_negated, is_present);
     }
     work->out->kinds = KIND_BIT(KIND_BOOL) | (work->in[0]->kinds & KIND_BIT(KIND_MISSING));
-}
-
-static bool is_equality(unsigned orders)
-{
-    return orders == ORDER_EQUAL || orders == ORDER_UNEQUAL;
 }
 
 static void run_compare_texts(const struct work *work)
 {
     const struct node *right = work->node->operands[1];
-    if (is_equality(work->node->detail) && node_is_constant(right) &&
+    if (orders_ask_equality(work->node->detail) && node_is_constant(right) &&
         right->constant.kind == KIND_TEXT && right->constant.length <= 2 * sizeof(uint64_t) &&
         !(work->in[0]->kinds & KIND_BIT(KIND_ERROR)))
         match_short_text(work, right->constant);
@@ -146,20 +194,58 @@ ALWAYS_INLINE struct value compare_cells(const struct value *operands, const str
 }
 BATCH_OF(compare_cells, 2, 2)
 
+static void run_compare_cells(const struct work *work)
+{
+    if (!compare_by_thresholds(work))
+        compare_cells_batch(work);
+}
+
 static struct value equate_cells(const struct value *operands, const struct work *work)
 {
     return verdict(!cells_equal(operands[0], operands[1], work->arena), work);
 }
 BATCH_OF(equate_cells, 2, 2)
 
+/* The second operand is the first as a number. Unequal numbers settle most rows at vector speed. */
+ALWAYS_INLINE struct value equate_to_parameter(const struct value *operands,
+                                               const struct work *work)
+{
+    const struct value *wanted = work->local;
+    if (UNLIKELY(operands[0].kind == KIND_ERROR || !operands[0].kind))
+        return operands[0];
+    if (LIKELY(operands[1].kind == KIND_NUMBER) && numbers_compare(operands[1], *wanted))
+        return verdict(1, work);
+    return equate_cells((struct value[]){operands[0], work->node->operands[1]->constant}, work);
+}
+LAZY_BATCH_OF(equate_to_parameter, 2)
+
+static void run_equate_cells(const struct work *work)
+{
+    const struct node *right = work->node->operands[1];
+    struct value wanted = value_missing();
+    if (node_is_constant(right))
+        wanted = number_from_value(right->constant, work->arena);
+
+    /* The text 1.234 is another number in a column with decimal commas, yet equal. */
+    if (wanted.kind != KIND_NUMBER || wanted.scale == GROUP_DIGITS) {
+        equate_cells_batch(work);
+        return;
+    }
+    struct work parsed = *work;
+    number_from_values(work->in[0]->cells, work->count, work->out->cells, work->arena);
+    parsed.in[1] = work->out;
+    parsed.local = &wanted;
+    equate_to_parameter_batch(&parsed);
+}
+
 #define COMPARISON(title, loop, conversion)                                            \
     {                                                                                  \
         .name = (title), .run = (loop), .arity = 2, .takes = {conversion, conversion}, \
-        .gives = TYPE_TRUTH                                                            \
+        .gives = TYPE_TRUTH, .prepare = prepare_thresholds                             \
     }
 
 const struct operation operation_compare_numbers =
-    COMPARISON("compare numbers", compare_numbers_batch, AS_NUMBER);
+    COMPARISON("compare numbers", run_compare_numbers, AS_NUMBER);
 const struct operation operation_compare_truths =
     COMPARISON("compare truths", compare_numbers_batch, AS_TRUTH);
 const struct operation operation_compare_times =
@@ -167,115 +253,9 @@ const struct operation operation_compare_times =
 const struct operation operation_compare_texts =
     COMPARISON("compare texts", run_compare_texts, AS_IS);
 const struct operation operation_compare_cells =
-    COMPARISON("compare cells", compare_cells_batch, AS_ORDERED);
+    COMPARISON("compare cells", run_compare_cells, AS_ORDERED);
 const struct operation operation_equate_cells =
-    COMPARISON("equate cells", equate_cells_batch, AS_NORMAL);
-
-static bool is_text_constant(const struct node *node)
-{
-    return node_is_constant(node) && node->constant.kind == KIND_TEXT;
-}
-
-static bool is_iso_constant(const struct node *node)
-{
-    struct value time;
-    return is_text_constant(node) && time_from_iso(value_span(node->constant), &time);
-}
-
-/* Such as 2026, 2026-01 or 2026-Q1. */
-static bool is_label_constant(const struct node *node)
-{
-    if (!is_text_constant(node) || is_iso_constant(node))
-        return false;
-    struct span text = value_span(node->constant);
-    size_t digits = 0;
-    while (digits < text.size && isdigit((unsigned char)text.data[digits]))
-        digits++;
-    return span_equal(text, span_of("(all)")) ||
-           (digits == YEAR_DIGITS && (text.size == digits || text.data[digits] == '-'));
-}
-
-static bool is_dated(const struct node *node)
-{
-    return node->type == TYPE_TIME || node->type == TYPE_PERIOD;
-}
-
-/* Text that no number equals can be compared by its bytes alone. */
-static bool is_wordy_constant(struct graph *graph, const struct node *node)
-{
-    return is_text_constant(node) &&
-           !value_is_number(number_from_value(node->constant, &graph->arena)) &&
-           !memchr(node->constant.text, ',', node->constant.length);
-}
-
-static const struct operation *choose_comparison(struct graph *graph, unsigned orders,
-                                                 const struct node *left, const struct node *right)
-{
-    if (left->type == TYPE_NUMBER || right->type == TYPE_NUMBER)
-        return &operation_compare_numbers;
-    if (left->type == TYPE_TRUTH || right->type == TYPE_TRUTH)
-        return &operation_compare_truths;
-    if (left->type == TYPE_TEXT && !node_is_constant(left))
-        return &operation_compare_texts;
-    if (is_dated(left) && is_label_constant(right))
-        return &operation_compare_texts;
-    if (left->type == TYPE_PERIOD && !is_iso_constant(right) && right->type != TYPE_TIME)
-        return &operation_compare_texts;
-    if (right->type == TYPE_TEXT && !node_is_constant(right))
-        return &operation_compare_texts;
-    if (left->type == TYPE_TIME || right->type == TYPE_TIME ||
-        (is_iso_constant(right) && (right->type == TYPE_TEXT || is_dated(left))))
-        return &operation_compare_times;
-    if (left->type == TYPE_TEXT || right->type == TYPE_TEXT || right->type == TYPE_PERIOD)
-        return &operation_compare_texts;
-    if (!is_equality(orders))
-        return &operation_compare_cells;
-    return is_wordy_constant(graph, right) ? &operation_compare_texts : &operation_equate_cells;
-}
-
-/* Only three characters outside ASCII have an NFC form inside it: K, ; and `. */
-static bool needs_normal_form(unsigned orders, const struct node *right)
-{
-    return !is_equality(orders) || !is_text_constant(right) ||
-           !text_is_ascii(value_span(right->constant)) ||
-           memchr(right->constant.text, 'K', right->constant.length) ||
-           memchr(right->constant.text, ';', right->constant.length) ||
-           memchr(right->constant.text, '`', right->constant.length);
-}
-
-static unsigned mirrored(unsigned orders)
-{
-    return (orders & ORDER_EQUAL) | (orders & ORDER_LESS ? ORDER_GREATER : 0) |
-           (orders & ORDER_GREATER ? ORDER_LESS : 0);
-}
-
-struct node *graph_compare(struct graph *graph, unsigned orders, struct node *left,
-                           struct node *right)
-{
-    if (!left || !right)
-        return NULL;
-    if (node_is_constant(left) && !node_is_constant(right))
-        return graph_compare(graph, mirrored(orders), right, left);
-
-    /* Empty text is missing, so x = '' would otherwise never hold, and nor would x != ''. */
-    bool is_empty = node_is_constant(right) && !right->constant.kind &&
-                    (right->type == TYPE_TEXT || right->type == TYPE_CELL);
-    if (is_empty && is_equality(orders)) {
-        struct node *test = graph_unary(graph, &operation_is_empty, left);
-        return orders == ORDER_EQUAL ? test : graph_unary(graph, &operation_not, test);
-    }
-
-    const struct operation *operation = choose_comparison(graph, orders, left, right);
-    if (operation == &operation_compare_texts) {
-        left =
-            graph_convert(graph, left, needs_normal_form(orders, right) ? AS_TEXT : AS_FORMATTED);
-        right = graph_convert(graph, right, AS_TEXT);
-    }
-    struct node draft;
-    if (!graph_draft(graph, operation, orders, (struct node *[]){left, right, NULL}, &draft))
-        return NULL;
-    return graph_intern(graph, draft);
-}
+    COMPARISON("equate cells", run_equate_cells, AS_NORMAL);
 
 /* least() and greatest(), which pass over what is missing, as min and max do. */
 static struct value extreme(const struct value *operands, const struct work *work)

@@ -11,6 +11,11 @@ enum order {
     ORDER_UNEQUAL = ORDER_LESS | ORDER_GREATER,
 };
 
+static inline bool orders_ask_equality(unsigned orders)
+{
+    return orders == ORDER_EQUAL || orders == ORDER_UNEQUAL;
+}
+
 /* Where one side is a constant, it is the second operand. */
 extern const struct operation operation_compare_numbers, operation_compare_truths,
     operation_compare_times, operation_compare_texts, operation_compare_cells,
@@ -19,10 +24,15 @@ extern const struct operation operation_compare_numbers, operation_compare_truth
 /* Its `data` is a struct member_set. */
 extern const struct operation operation_in_set;
 
+struct member {
+    struct value value;
+    uint64_t print;
+};
+
 /* Texts, or numbers without trailing zeros, in an open table whose free slots are missing. */
 struct member_set {
     size_t mask;
-    struct value slots[];
+    struct member slots[];
 };
 
 struct node *graph_compare(struct graph *graph, unsigned orders, struct node *left,

@@ -2,10 +2,7 @@
 
 #include <strings.h>
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
+#include "engine/value/digits.h"
 
 static bool starts_word(char byte)
 {

@@ -1,6 +1,10 @@
 /* `x like pattern`, where % is any text and _ is any one character. */
 #include "engine/expr/graph.h"
+#include "engine/value/digits.h"
 #include "engine/value/text.h"
+
+/* Beyond this memmem() skips ahead faster, and bounds the worst case. */
+#define LONGEST_SIEVED 32
 
 /* A constant pattern that is plain text, with or without a % at each end. */
 struct plain_pattern {
@@ -71,17 +75,25 @@ static inline bool starts_alike(const char *text, struct span wanted)
     return !((load64(text) ^ load64(wanted.data)) << 8 * (word - wanted.size));
 }
 
+/* Tries eight places at once by the first and last byte wanted, and checks those that pass. */
 static inline bool contains(struct span text, struct span wanted)
 {
-    enum {
-        SHORT_TEXT = 32
-    }; /* beyond this memmem() repays its start */
-    if (text.size > SHORT_TEXT)
+    size_t word = sizeof(uint64_t);
+    if (wanted.size > LONGEST_SIEVED)
         return memmem(text.data, text.size, wanted.data, wanted.size);
-    bool is_found = false;
-    for (size_t at = 0; at + wanted.size <= text.size; at++)
-        is_found |= starts_alike(text.data + at, wanted);
-    return is_found;
+    uint64_t first = EACH_BYTE((uint8_t)wanted.data[0]);
+    uint64_t last = EACH_BYTE((uint8_t)wanted.data[wanted.size - 1]);
+    for (size_t at = 0; at + wanted.size <= text.size; at += word) {
+        const char *start = text.data + at;
+        uint64_t unlike = (load64(start) ^ first) | (load64(start + wanted.size - 1) ^ last);
+        uint64_t places = word_bytes_above(unlike, 0) ^ EACH_BYTE(0x80);
+        for (; places; places &= places - 1) {
+            size_t offset = (size_t)__builtin_ctzll(places) / 8;
+            if (at + offset + wanted.size <= text.size && starts_alike(start + offset, wanted))
+                return true;
+        }
+    }
+    return false;
 }
 
 ALWAYS_INLINE struct value like_plain(const struct value *operands, const struct work *work)

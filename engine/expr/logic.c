@@ -7,11 +7,6 @@ static inline bool is_false(struct value value)
     return (value.kind == KIND_BOOL) & (value.units == 0);
 }
 
-static inline struct value truth_or_missing(bool truth, bool is_known)
-{
-    return (struct value){.units = truth, .shape = value_bool(true).shape * is_known};
-}
-
 /* A guard that is missing shields what follows it, like one that is false. */
 static inline struct value both(const struct value *operands, const struct work *work)
 {
@@ -38,6 +33,22 @@ static inline struct value either(const struct value *operands, const struct wor
     return truth_or_missing(is_proven, is_proven | is_refuted);
 }
 LAZY_BATCH_OF(either, 2)
+
+/* With only true and false, `and` needs two of them to be true, and `or` one. */
+static void run_connective(const struct work *work)
+{
+    bool is_and = work->node->operation == &operation_and;
+    if ((work->in[0]->kinds | work->in[1]->kinds) != KIND_BIT(KIND_BOOL)) {
+        (is_and ? both_batch : either_batch)(work);
+        return;
+    }
+    const struct value *left = work->in[0]->cells;
+    const struct value *right = work->in[1]->cells;
+    struct value *results = work->out->cells;
+    for (size_t i = 0, count = work->count; i < count; i++)
+        results[i] = value_bool(left[i].units + right[i].units > is_and);
+    work->out->kinds = KIND_BIT(KIND_BOOL);
+}
 
 static inline struct value opposite(const struct value *operands, const struct work *work)
 {
@@ -91,13 +102,13 @@ static bool prepare_choice(struct graph *graph, struct node *node)
 }
 
 const struct operation operation_and = {.name = "and",
-                                        .run = both_batch,
+                                        .run = run_connective,
                                         .arity = 2,
                                         .takes = {AS_TRUTH, AS_TRUTH},
                                         .gives = TYPE_TRUTH,
                                         .is_lazy = true};
 const struct operation operation_or = {.name = "or",
-                                       .run = either_batch,
+                                       .run = run_connective,
                                        .arity = 2,
                                        .takes = {AS_TRUTH, AS_TRUTH},
                                        .gives = TYPE_TRUTH,

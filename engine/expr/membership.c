@@ -11,14 +11,18 @@
 #define MOST_SETS 3
 
 /* More slots for each member make a miss likelier to end at its first probe. */
-#define SLOTS_PER_MEMBER 4
+#define SLOTS_PER_MEMBER 3
+#define FEWEST_SLOTS 256
+
+/* Fewer items are faster as separate tests. */
+#define FEWEST_GATHERED 3
 
 struct gathering {
     struct node *subject;
     struct buffer members; /* of struct value */
 };
 
-/* All of a short text; else a hash of it. */
+/* All of a number or a short text; else a hash. With its size, it is what a slot is known by. */
 static inline uint64_t fingerprint(struct value value)
 {
     if (value.kind != KIND_TEXT)
@@ -28,23 +32,21 @@ static inline uint64_t fingerprint(struct value value)
     return XXH3_64bits(value.text, value.length);
 }
 
-static inline bool is_same(struct value member, struct value value, uint64_t print)
-{
-    if (value.kind != KIND_TEXT)
-        return member.units == value.units && member.scale == value.scale;
-    if (member.length != value.length)
-        return false;
-    return value.length <= sizeof(uint64_t) ? fingerprint(member) == print
-                                            : !memcmp(member.text, value.text, value.length);
-}
-
+/* Whether the value is a member is hard to predict, so the only branch is on a collision. */
 ALWAYS_INLINE size_t slot_for(const struct member_set *set, struct value value)
 {
     uint64_t print = fingerprint(value);
-    size_t at = (size_t)((print ^ print >> 32) * MIXER >> 32) & set->mask;
-    while (set->slots[at].kind && !is_same(set->slots[at], value, print))
-        at = (at + 1) & set->mask;
-    return at;
+    uint64_t shape = value.shape & ~value_shape(KIND_MISSING, 0, 0, UINT8_MAX);
+    for (size_t at = (print ^ print >> 32) * MIXER >> 32;; at++) {
+        const struct member *member = &set->slots[at & set->mask];
+        uint64_t difference = (member->print ^ print) | (member->value.shape ^ shape);
+        uint64_t is_taken = -(uint64_t)(member->value.shape != 0);
+        if (UNLIKELY(difference & is_taken))
+            continue;
+        if (value.length <= sizeof(uint64_t) || !is_taken ||
+            !memcmp(member->value.text, value.text, value.length))
+            return at & set->mask;
+    }
 }
 
 ALWAYS_INLINE struct value is_member(const struct value *operands, const struct work *work)
@@ -53,7 +55,7 @@ ALWAYS_INLINE struct value is_member(const struct value *operands, const struct 
     struct value value = operands[0].scale ? decimal_trim(operands[0], work->arena) : operands[0];
     if (UNLIKELY(value.kind == KIND_BIG || !value.kind))
         return value_bool(false);
-    return value_bool(set->slots[slot_for(set, value)].kind != KIND_MISSING);
+    return value_bool(set->slots[slot_for(set, value)].value.shape != 0);
 }
 BATCH_OF(is_member, 1, 1)
 
@@ -64,17 +66,19 @@ static struct node *build_set(struct graph *graph, const struct gathering *gathe
 {
     const struct value *members = (const void *)gathering->members.data;
     size_t count = gathering->members.size / sizeof *members;
-    size_t capacity = 64;
+    size_t capacity = FEWEST_SLOTS;
     while (capacity < SLOTS_PER_MEMBER * count)
         capacity *= 2;
     struct member_set *set =
-        arena_zeroed(&graph->arena, 1, sizeof *set + capacity * sizeof *members);
+        arena_zeroed(&graph->arena, 1, sizeof *set + capacity * sizeof *set->slots);
     struct node draft;
     if (!set || !graph_draft(graph, &operation_in_set, 0, &gathering->subject, &draft))
         return NULL;
     set->mask = capacity - 1;
     for (size_t i = 0; i < count; i++) {
-        set->slots[slot_for(set, members[i])] = members[i];
+        struct member member = {members[i], fingerprint(members[i])};
+        member.value.flags = 0;
+        set->slots[slot_for(set, member.value)] = member;
         digest_value(&draft.digest, members[i], &graph->scratch);
     }
     draft.data = set;
@@ -113,10 +117,6 @@ static bool offer(struct graph *graph, struct node **whole, struct node *test)
 struct node *graph_in(struct graph *graph, struct node *subject, struct node *const *items,
                       size_t count)
 {
-    /* A few tests without branches beat a lookup with them. */
-    enum {
-        FEWEST_GATHERED = 4
-    };
     struct gathering gatherings[MOST_SETS] = {0};
     struct node *whole = NULL;
     bool is_sound = true;

@@ -74,6 +74,13 @@ struct operation {
 
 typedef struct value row_function(const struct value *operands, const struct work *work);
 
+/* Whole words only. Given a plain copy, GCC splits the value into fields and stores them back one
+ * by one, and the next load of a whole word stalls on those stores. */
+ALWAYS_INLINE struct value copy_by_words(const struct value *value)
+{
+    return (struct value){.units = value->units, .shape = value->shape};
+}
+
 /* Calls `row` for each row, whatever its operands are. */
 ALWAYS_INLINE void map_rows(const struct work *work, size_t arity, row_function *row)
 {
@@ -83,9 +90,10 @@ ALWAYS_INLINE void map_rows(const struct work *work, size_t arity, row_function 
     struct value *results = work->out->cells;
     unsigned kinds = 0;
     for (size_t i = 0, count = work->count; i < count; i++) {
-        struct value operands[MOST_OPERANDS] = {first[i], second[i], third[i]};
+        struct value operands[MOST_OPERANDS] = {copy_by_words(&first[i]), copy_by_words(&second[i]),
+                                                copy_by_words(&third[i])};
         struct value result = row(operands, work);
-        results[i] = result;
+        results[i] = copy_by_words(&result);
         kinds |= KIND_BIT(result.kind);
     }
     work->out->kinds = kinds;
@@ -129,6 +137,11 @@ ALWAYS_INLINE struct value apply_strictly(const struct value *operands, const st
 static inline bool value_is_true(struct value value)
 {
     return (value.kind == KIND_BOOL) & (value.units != 0);
+}
+
+static inline struct value truth_or_missing(bool truth, bool is_known)
+{
+    return (struct value){.units = truth, .shape = value_bool(true).shape * is_known};
 }
 
 bool operand_to_integer_slowly(struct value number, int64_t *integer, struct arena *arena);

@@ -122,7 +122,7 @@ static struct knowledge know_membership(const struct member_set *set, const stru
 {
     unsigned orders = 0;
     for (size_t i = 0; i <= set->mask && !(orders & ORDER_EQUAL); i++)
-        orders |= possible_orders(&in->range, set->slots[i]);
+        orders |= possible_orders(&in->range, set->slots[i].value);
     return know_truth(orders & ORDER_EQUAL, in->range.may_be_present);
 }
 
