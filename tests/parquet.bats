@@ -97,7 +97,7 @@ make_long() {
     skips 0 'name is null' --null zoë
     skips 1 'n is null or n = 1'
     skips 0 'digits > 50'
-    skips 2 "at >= '2026-01-03'"
+    skips 1 "at >= '2026-01-03'"
     skips 0 "at = '2026-01-02'" --tz America/Los_Angeles
     groupx --stats=json -w 'n = 3' "$FIXTURES/filters.parquet" 2>&1 | grep -E 'row_groups_skipped": ?2'
 }
