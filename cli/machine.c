@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <malloc.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 
 enum {
     LIMIT_TEXT_SIZE = 64,
-    MEMBERSHIP_SIZE = 8192,
+    PROC_TEXT_SIZE = 8192,
 };
 
 static const struct cgroup_place this_process = {"/proc/self/cgroup", "/sys/fs/cgroup"};
@@ -86,7 +87,7 @@ static bool is_listed(char *list, const char *name)
 /* Each line is "number:controllers:path"; version 2 lists no controllers. */
 static size_t least_limit(struct cgroup_place place, struct controller controller)
 {
-    char text[MEMBERSHIP_SIZE];
+    char text[PROC_TEXT_SIZE];
     read_small(place.membership, text, sizeof text);
     size_t least = SIZE_MAX;
     char *rest = text;
@@ -142,4 +143,24 @@ size_t machine_spare_descriptors(void)
     if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur <= TAKEN)
         return 1;
     return limit.rlim_cur - TAKEN;
+}
+
+/* getrusage() also counts what the parent had resident when it started this program. */
+size_t machine_peak_memory(void)
+{
+    static const char label[] = "VmHWM:";
+    char status[PROC_TEXT_SIZE];
+    read_small("/proc/self/status", status, sizeof status);
+    const char *line = strstr(status, label);
+    if (line)
+        return strtoull(line + strlen(label), NULL, 10) * KIB;
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return (size_t)usage.ru_maxrss * KIB;
+}
+
+void machine_spare_address_space(void)
+{
+    if (resource_limit(RLIMIT_AS) != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
 }

@@ -12,6 +12,12 @@ size_t machine_processors(void);
 /* Descriptors that a job may keep open beside its output, its spill files and one input. */
 size_t machine_spare_descriptors(void);
 
+/* The most memory that it has had resident. */
+size_t machine_peak_memory(void);
+
+/* Under RLIMIT_AS, keeps malloc from reserving 64 MiB of address space for each thread. */
+void machine_spare_address_space(void);
+
 /* Where the first two find the control groups; tests give a tree of their own. */
 struct cgroup_place {
     const char *membership; /* such as /proc/self/cgroup */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/help.h"
+#include "cli/machine.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/statistics.h"
@@ -65,6 +66,7 @@ static bool run(const struct options *options)
     if (!cpu_choose(getenv("GROUPX_CPU")))
         return false;
     memory_set_limit(options->memory, options->memory / RECORD_DIVISOR);
+    machine_spare_address_space();
     decimal_start();
     note_silence(options->given[OPTION_QUIET]);
     double start = statistics_clock();

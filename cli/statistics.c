@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "cli/machine.h"
 #include "engine/base/stats.h"
 
 struct figure {
@@ -71,7 +72,7 @@ void statistics_print(const char *style, double seconds)
         {"runs", stats_get(STAT_RUNS), false, true},
         {"bytes_spilled", stats_get(STAT_BYTES_SPILLED), true, true},
         {"merge_passes", stats_get(STAT_MERGE_PASSES), false, stats_get(STAT_MERGE_PASSES)},
-        {"peak_memory", (uint64_t)own.ru_maxrss * KIB, true, true},
+        {"peak_memory", machine_peak_memory(), true, true},
     };
     bool is_json = !strcmp(style, "json");
     for (size_t i = 0; i < COUNT_OF(figures); i++) {

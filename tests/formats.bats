@@ -162,7 +162,16 @@ END
 
 @test "a workbook whose temporary files cannot grow is an error, not a short workbook" {
     many
-    fails 3 'workbook' bash -c 'ulimit -f 2000; groupx -g k,v -o out.xlsx many.csv'
+    fails 3 'too large' bash -c 'ulimit -f 2000; groupx -g k,v -o out.xlsx many.csv'
+    [ ! -e out.xlsx ]
+}
+
+@test "a disk that holds the rows of a workbook once but not twice is an error" {
+    unshare -rm mount -t tmpfs none . || skip 'no small file system can be mounted here'
+    { echo k && seq 10000; } >in.csv
+    mkdir small
+    fails 3 '--temp-dir.*No space' unshare -rm bash -c \
+        'mount -t tmpfs -o size=1800k none small && groupx -g k -T small -o out.xlsx in.csv'
     [ ! -e out.xlsx ]
 }
 

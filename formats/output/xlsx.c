@@ -5,10 +5,8 @@
  *
  * An encoded cell is its type in a byte; a number then has its decimals in a byte and a double, and
  * a text its size as a varint, its bytes and a NUL. */
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <xlsxwriter.h>
 
 #include "engine/base/error.h"
 #include "engine/base/file.h"
@@ -16,6 +14,7 @@
 #include "engine/value/text.h"
 #include "formats/output/escape.h"
 #include "formats/output/text_sink.h"
+#include "formats/output/xlsx_rows.h"
 
 enum {
     MOST_ROWS = 1048576,
@@ -47,6 +46,7 @@ struct xlsx {
     size_t charged;
     lxw_workbook *workbook;
     lxw_worksheet *sheet;
+    struct xlsx_rows rows;
     lxw_format *decimals[MOST_DECIMALS + 1]; /* made when first needed */
     lxw_row_t next_row;
     uint8_t widths[];
@@ -230,24 +230,17 @@ static bool finish(struct sink *sink)
     }
     if (failed())
         return false;
-    /* The library does not look at what its own writes return, so a full disk shows only here. */
-    bool rows_were_lost = ferror(xlsx->sheet->optimize_tmpfile);
-    errno = 0;
     lxw_error error = workbook_close(xlsx->workbook);
     xlsx->workbook = NULL;
-    if (errno == ENOSPC || errno == EFBIG || errno == EDQUOT || errno == EIO)
-        return fail_system("%s: cannot write the workbook (see --temp-dir)",
-                           xlsx->text.options->temp_directory);
-    return check(xlsx, rows_were_lost ? LXW_ERROR_CREATING_TMPFILE : error) && copy_archive(xlsx);
+    return !failed() && check(xlsx, error) && copy_archive(xlsx);
 }
 
 static void free_xlsx(struct sink *sink)
 {
     struct xlsx *xlsx = CONTAINER_OF(sink, struct xlsx, text.sink);
-    if (xlsx->workbook && xlsx->sheet)
-        fclose(xlsx->sheet->optimize_tmpfile);
     if (xlsx->workbook)
         lxw_workbook_free(xlsx->workbook);
+    xlsx_rows_release(&xlsx->rows);
     if (xlsx->archive >= 0)
         close(xlsx->archive);
     memory_refund(xlsx->charged);
@@ -264,6 +257,8 @@ static bool start_workbook(struct xlsx *xlsx)
     xlsx->sheet = xlsx->workbook ? workbook_add_worksheet(xlsx->workbook, NULL) : NULL;
     if (!xlsx->sheet)
         return check(xlsx, LXW_ERROR_CREATING_TMPFILE);
+    if (!xlsx_rows_attach(&xlsx->rows, xlsx->sheet, options.tmpdir))
+        return false;
     /* A fixed date of creation keeps the bytes the same from run to run. */
     return check(xlsx,
                  workbook_set_properties(xlsx->workbook, &(lxw_doc_properties){.created = 1}));
