@@ -4,10 +4,13 @@ _groupx() {
     local current=$2 previous=$3 options offer=(-f)
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
     case ${COMP_WORDS[1]} in
+    merge) options=' --having --sort --limit --param --query-file --explain --files-from --fail-empty --output --to --no-output-header --chart --memory --threads --temp-dir --buffer-rows --partial --parts --quiet --progress --stats --help --version' ;;
+    partition) options=' --group --where --select --param --order --query-file --explain --delimiter --quote --no-header --names --skip --skip-last --comment --raw --null --decimal --date-format --tz --encoding --record --big-endian --files-from --allow-missing-columns --on-error --rejects --max-errors --fail-empty --output --to --memory --threads --temp-dir --buffer-rows --partitions --ranges --quiet --progress --stats --help --version' ;;
+    cat) options=' --group --where --limit --select --param --order --sorted --query-file --explain --delimiter --quote --no-header --names --skip --skip-last --comment --raw --null --decimal --date-format --tz --encoding --record --big-endian --files-from --allow-missing-columns --on-error --rejects --max-errors --fail-empty --output --to --no-output-header --chart --memory --threads --temp-dir --buffer-rows --quiet --progress --stats --help --version' ;;
     describe) options=' --query-file --delimiter --quote --no-header --names --skip --skip-last --comment --raw --null --decimal --date-format --tz --encoding --record --big-endian --files-from --memory --threads --temp-dir --quiet --help --version' ;;
     *) options=' --group --agg --where --having --sort --limit --top --bottom --by --select --distinct --rollup --pivot --param --order --sorted --query-file --explain --delimiter --quote --no-header --names --skip --skip-last --comment --raw --null --decimal --date-format --tz --encoding --record --big-endian --files-from --allow-missing-columns --on-error --rejects --max-errors --fail-empty --output --to --no-output-header --chart --memory --threads --temp-dir --buffer-rows --workers --engine --engine-args --hosts --partial --parts --keep-runs --quiet --progress --stats --completion --help --version' ;;
     esac
-    ((COMP_CWORD == 1)) && offer+=(-W 'describe')
+    ((COMP_CWORD == 1)) && offer+=(-W 'merge partition cat describe')
     [[ $current == -* ]] && offer=(-W "$options")
     case $previous in
     -g | --group) return 0 ;;
