@@ -182,7 +182,7 @@ static struct value cells_order(struct value left, struct value right, bool by_d
     if ((first.kind == KIND_TIME && is_marker(right)) ||
         (second.kind == KIND_TIME && is_marker(left)))
         return value_missing();
-    return value_number(ordered_compare_loosely(left, right), 0);
+    return value_number(ordered_compare(left, right), 0);
 }
 
 ALWAYS_INLINE struct value compare_cells(const struct value *operands, const struct work *work)

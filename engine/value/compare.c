@@ -147,7 +147,8 @@ bool ordered_time(struct value value, struct value *time)
            time_from_iso(value_span(value), time);
 }
 
-struct span ordered_bytes(struct value value, char room[TIME_TEXT_MAX])
+/* A time stands among other text where its UTC form would, which keeps the order transitive. */
+static struct span ordered_bytes(struct value value, char room[TIME_TEXT_MAX])
 {
     struct value time;
     if (ordered_time(value, &time))
@@ -159,7 +160,7 @@ struct span ordered_bytes(struct value value, char room[TIME_TEXT_MAX])
     return value.kind == KIND_TEXT || value.kind == KIND_LIST ? value_span(value) : span_of("");
 }
 
-int ordered_compare_loosely(struct value left, struct value right)
+int ordered_compare(struct value left, struct value right)
 {
     if (value_is_number(left) && value_is_number(right))
         return decimal_compare(left, right);
@@ -178,23 +179,6 @@ int ordered_compare_loosely(struct value left, struct value right)
     char left_room[TIME_TEXT_MAX];
     char right_room[TIME_TEXT_MAX];
     return span_compare(ordered_bytes(left, left_room), ordered_bytes(right, right_room));
-}
-
-static struct span written_bytes(struct value value, char room[TIME_TEXT_MAX])
-{
-    if (value.kind == KIND_TIME)
-        return (struct span){room, (size_t)(time_print(value, room) - room)};
-    return value.kind == KIND_TEXT ? value_span(value) : ordered_bytes(value, room);
-}
-
-int ordered_compare(struct value left, struct value right)
-{
-    int order = ordered_compare_loosely(left, right);
-    if (order || value_is_number(left))
-        return order;
-    char left_room[TIME_TEXT_MAX];
-    char right_room[TIME_TEXT_MAX];
-    return span_compare(written_bytes(left, left_room), written_bytes(right, right_room));
 }
 
 /* As 007 has, which may be a code; 0 and 0.5 have none. */

@@ -12,20 +12,13 @@ unsigned ordered_from_values(const struct value *cells, size_t count, struct val
                              struct arena *arena);
 
 /* Orders two prepared values that are not missing: numbers by value, times and ISO dates by time,
- * other text by bytes. Numbers come before everything else. Equal numbers tie; anything else ties
- * only with what prints the same, so an extreme does not depend on the order of the rows. */
+ * other text by bytes. Numbers come before everything else. Two spellings of one number or
+ * time tie. */
 int ordered_compare(struct value left, struct value right);
-
-/* The same, but two ways of writing one time also tie. */
-int ordered_compare_loosely(struct value left, struct value right);
 
 /* Whether a value is ordered as a time, and as which. Labels such as 2026-Q1 are ordered as text.
  */
 bool ordered_time(struct value value, struct value *time);
-
-/* For a value that is no number, bytes whose order is that of ordered_compare_loosely(). A time
- * stands among other text where its UTC form would. They may be in `room`. */
-struct span ordered_bytes(struct value value, char room[TIME_TEXT_MAX]);
 
 /* Whether two cells have the same text, or are the same number without leading zeros. */
 bool cells_equal(struct value left, struct value right, struct arena *arena);

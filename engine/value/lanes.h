@@ -16,10 +16,8 @@
 
 #if defined(TARGET_avx2) || defined(TARGET_avx512)
 #define LANES 4
-#elif defined(TARGET_neon)
-#define LANES 2
 #else
-#define LANES 1
+#define LANES 2 /* never one: GCC 12 for ARM miscompiles comparisons of such vectors */
 #endif
 
 typedef int64_t lanes __attribute__((vector_size(8 * LANES)));
@@ -109,7 +107,7 @@ ALWAYS_INLINE lanes bytes_as_number(lanes digits)
                                    _mm256_srli_epi64(fours, 32));
 }
 
-#elif LANES == 2
+#elif defined(TARGET_neon)
 #include <arm_neon.h>
 
 ALWAYS_INLINE struct lane_pair lanes_interleave(lanes low, lanes high)
@@ -187,40 +185,49 @@ ALWAYS_INLINE lanes bytes_as_number(lanes digits)
 
 #else
 
-ALWAYS_INLINE lanes lane_of(uint64_t word)
+typedef uint8_t byte_lanes __attribute__((vector_size(8 * LANES)));
+typedef uint16_t short_lanes __attribute__((vector_size(8 * LANES)));
+
+ALWAYS_INLINE lanes lanes_of(uint64_t first, uint64_t second)
 {
-    return (lanes){(int64_t)word};
+    return (lanes)(unsigned_lanes){first, second};
+}
+
+ALWAYS_INLINE struct lane_pair lanes_interleave(const char *low, const char *high)
+{
+    return (struct lane_pair){lanes_of(load64(low), load64(high)),
+                              lanes_of(load64(low + 8), load64(high + 8))};
 }
 
 ALWAYS_INLINE struct lane_pair lanes_load_cells(const struct value *cells)
 {
-    return (struct lane_pair){{cells->units}, lane_of(cells->shape)};
+    return lanes_interleave((const char *)cells, (const char *)(cells + 1));
 }
 
 ALWAYS_INLINE void lanes_store_cells(struct value *cells, lanes units, lanes shapes)
 {
-    *cells = (struct value){.units = units[0], .shape = (uint64_t)shapes[0]};
+    cells[0] = (struct value){.units = units[0], .shape = (uint64_t)shapes[0]};
+    cells[1] = (struct value){.units = units[1], .shape = (uint64_t)shapes[1]};
 }
 
 ALWAYS_INLINE struct lane_pair lanes_load_text(const char *const *texts, size_t offset)
 {
-    return (struct lane_pair){lane_of(load64(*texts + offset)),
-                              lane_of(load64(*texts + offset + 8))};
+    return lanes_interleave(texts[0] + offset, texts[1] + offset);
 }
 
 ALWAYS_INLINE lanes lanes_left(lanes words, lanes bits)
 {
-    return lane_of((uint64_t)words[0] << (bits[0] & 63) & -(uint64_t)((uint64_t)bits[0] < 64));
+    return (lanes)((unsigned_lanes)words << (bits & 63)) & ((unsigned_lanes)bits < 64);
 }
 
 ALWAYS_INLINE lanes lanes_right(lanes words, lanes bits)
 {
-    return lane_of((uint64_t)words[0] >> (bits[0] & 63) & -(uint64_t)((uint64_t)bits[0] < 64));
+    return (lanes)((unsigned_lanes)words >> (bits & 63)) & ((unsigned_lanes)bits < 64);
 }
 
 ALWAYS_INLINE uint64_t lanes_bits(lanes truths)
 {
-    return truths[0] & 1;
+    return (truths[0] & 1) | (truths[1] & 2);
 }
 
 ALWAYS_INLINE uint64_t lanes_in_cell_order(uint64_t bits)
@@ -230,30 +237,29 @@ ALWAYS_INLINE uint64_t lanes_in_cell_order(uint64_t bits)
 
 ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
 {
-    return lane_of((uint64_t)left[0] * (uint64_t)right[0]);
+    return (lanes)((unsigned_lanes)left * (unsigned_lanes)right);
 }
 
 ALWAYS_INLINE lanes bytes_equal(lanes left, lanes right)
 {
-    uint64_t tops = word_bytes_above((uint64_t)(left[0] ^ right[0]), 0) ^ EACH_BYTE(0x80);
-    return lane_of((tops >> 7) * 0xff);
+    return (lanes)((byte_lanes)left == (byte_lanes)right);
 }
 
 ALWAYS_INLINE lanes bytes_sum(lanes words)
 {
-    const uint64_t even = 0x00ff00ff00ff00ff;
-    uint64_t word = (uint64_t)words[0];
-    return lane_of(((word & even) + (word >> 8 & even)) * 0x0001000100010001 >> 48);
+    unsigned_lanes sums = (unsigned_lanes)(((short_lanes)words & 0xff) + ((short_lanes)words >> 8));
+    sums += sums << 16;
+    return (lanes)((sums + (sums << 32)) >> 48);
 }
 
 ALWAYS_INLINE lanes bytes_above_nine(lanes words)
 {
-    return lane_of(word_bytes_above((uint64_t)words[0], 9));
+    return (lanes)((byte_lanes)words > 9);
 }
 
 ALWAYS_INLINE lanes bytes_as_number(lanes digits)
 {
-    return lane_of(word_as_number((uint64_t)digits[0]));
+    return lanes_of(word_as_number((uint64_t)digits[0]), word_as_number((uint64_t)digits[1]));
 }
 
 #endif

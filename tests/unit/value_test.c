@@ -124,7 +124,7 @@ static void the_order_is_total(void **state)
         "(none)",
         "2025-12",
         "2026-01-01T01:00:00+02:00",
-        "2025-12-31 23:30",
+
         "2025-12-31T23:30:00Z",
         "2025-12-31T23:30:00.5",
         "2025-12-31 99",
@@ -138,7 +138,7 @@ static void the_order_is_total(void **state)
             assert_int_equal((order > 0) - (order < 0), (i > j) - (i < j));
         }
     }
-    assert_int_equal(ordered_compare_loosely(cell_of(rising[6]), cell_of(rising[7])), 0);
+    assert_int_equal(ordered_compare(cell_of(rising[5]), cell_of("2025-12-31 23:00")), 0);
 }
 
 static void equal_cells(void **state)
