@@ -20,6 +20,12 @@
 #define LANES 2 /* never one: GCC 12 for ARM miscompiles comparisons of such vectors */
 #endif
 
+#ifdef TARGET_portable
+#define LANES_ARE_NATIVE false
+#else
+#define LANES_ARE_NATIVE true
+#endif
+
 typedef int64_t lanes __attribute__((vector_size(8 * LANES)));
 typedef uint64_t unsigned_lanes __attribute__((vector_size(8 * LANES)));
 

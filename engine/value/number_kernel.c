@@ -270,7 +270,8 @@ struct number_block KERNEL(number_read_block)(const struct value *cells, size_t 
     size_t whole = count - count % LANES;
     uint64_t all = count < NUMBER_BLOCK ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
     struct number_block block = run_pass(cells, whole, results, PASS_PLAIN);
-    if (__builtin_popcountll(block.odd & all) >= ODD_CELLS_FOR_SECOND_PASS)
+    /* Without vector instructions, the slow lane is the faster. */
+    if (LANES_ARE_NATIVE && __builtin_popcountll(block.odd & all) >= ODD_CELLS_FOR_SECOND_PASS)
         block = run_pass(results, whole, results, PASS_SECOND);
     for (size_t i = whole; i < count; i++)
         results[i] = cells[i];
