@@ -41,7 +41,7 @@ refused() {
 @test "a column without a name is kept if it holds anything" {
     totals ',k,v\n0,a,1\n1,b,2\n'
     totals 'k,v,\na,1,\nb,2,note\n'
-    { echo k,v, && yes a,0, | head -n 100 && echo a,1,note; } >in.csv
+    { echo k,v, && seq -f '%.0f,0,' 100 && echo a,1,note; } >in.csv
     prints groupx -a 'sum(v)' in.csv <<<$'sum(v)\n1'
     fails 1 'in\.csv:102:' groupx --distinct in.csv
 }
@@ -57,6 +57,8 @@ refused() {
     refused 2 'in\.csv:26:.*--skip 25' "$(seq 25)\nk,v\na,1\n" -g k
     refused 2 '--skip 1' 'Sales\nk,v\na,1,x\nb,2,y\n' -g k
     refused 1 '--skip 1' 'Sales\nk,v\na,1\n'
+    refused 1 '--skip 1' 'Who,,,How much,,\nk,l,m,u,v,w\na,b,c,1,2,3\n'
+    refused 1 '--skip 2' 'Staff\n\nname,city\nAnn,Oslo\n'
     refused 1 '--skip 2' 'Sales;;\n;;\nk;v;w\na;1;2\n'
     prints groupx --skip 2 in.csv <<<$'count()\n1'
 }
@@ -90,7 +92,9 @@ refused() {
 @test "in one column a blank line between rows is missing, and commas are text" {
     printf 'v\n1,5\n\n2,25\n\n\n' >in.csv
     prints groupx -a 'count(), count(v), sum(v)' in.csv <<<$'count(),count(v),sum(v)\n3,2,3.75'
-    { echo v && echo 1 && yes '' | head -n 600000 && echo 2 && yes '' | head -n 600000; } >in.csv
+    printf 'name\nLee, Ann\nRoe, Bob\n' >in.csv
+    prints groupx in.csv <<<$'count()\n2'
+    printf 'v\n1%600001s2%600000s' '' '' | tr ' ' '\n' >in.csv
     prints groupx -j 3 in.csv <<<$'count()\n600002'
 }
 

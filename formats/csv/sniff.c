@@ -202,8 +202,8 @@ static struct row_look look_at(const struct sniffer *sniffer, const struct readi
 }
 
 /* Whether a line that has the query's names is just a row of the table that `first` heads, as when
- * the query names a value instead of a column. A title is narrower than its table, or the header
- * under it is wholly words and nothing lies between them. */
+ * the query names a value instead of a column: `first` is a full line of words and as wide, and the
+ * later line is not one of words above one with numbers. */
 static bool is_row_of(const struct sniffer *sniffer, const struct reading *first,
                       const struct reading *later)
 {
@@ -271,11 +271,25 @@ static bool find_header(const struct sniffer *sniffer, struct reading *reading, 
     return refuse_title(sniffer, STATUS_USAGE, doubtful);
 }
 
-/* A query that names no column cannot tell a title from a header, and would count one row too many.
- * Refuses a lone cell above a line of words that is above a line with numbers. */
+/* Whether `later`, the first line of several cells, heads a table: it is all words, and numbers
+ * below it, its width or a gap above it tell it from text with a comma in it. */
+static bool heads_table(const struct sniffer *sniffer, const struct reading *later,
+                        bool follows_gap)
+{
+    struct row_look look = look_at(sniffer, later, later->header);
+    struct span below = later->header;
+    if (look.numbers || 2 * look.filled <= later->named || !is_mostly_even(later) ||
+        !next_row(sniffer, &later->dialect, &below))
+        return false;
+    return follows_gap || later->width > 2 || look_at(sniffer, later, below).numbers;
+}
+
+/* A query that names no column cannot tell a title from a header, and would count a row too many.
+ * So it is refused a line of few names that stands above what looks like the real header. */
 static bool check_for_title(const struct sniffer *sniffer, const struct reading *reading)
 {
-    if (reading->named > 1)
+    size_t names = look_at(sniffer, reading, reading->header).filled;
+    if (reading->named > 1 && 2 * names >= reading->width)
         return true;
     uint64_t passed = 0;
     const char *line = sniffer->sample.data;
@@ -284,14 +298,12 @@ static bool check_for_title(const struct sniffer *sniffer, const struct reading 
         char rival;
         if (!choose_reading(sniffer, line, &later, &rival))
             return false;
-        struct row_look look = look_at(sniffer, &later, later.header);
-        if (look.filled < 2)
+        if (look_at(sniffer, &later, later.header).filled <= size_max(names, 1))
             continue;
-        struct span below = later.header;
-        if (look.numbers || later.even < later.rows || !next_row(sniffer, &later.dialect, &below) ||
-            !look_at(sniffer, &later, below).numbers)
-            return true;
-        return refuse_title(sniffer, STATUS_DATA, passed);
+        const char *above = line_before(sniffer->sample.data, line);
+        bool follows_gap = dialect_is_blank(&later.dialect, span_between(above, line));
+        return !heads_table(sniffer, &later, follows_gap) ||
+               refuse_title(sniffer, STATUS_DATA, passed);
     }
     return true;
 }
@@ -304,7 +316,7 @@ static bool settle_title(const struct sniffer *sniffer, struct reading *reading,
         return true;
     if (test.fits && !has_columns(sniffer, reading))
         return find_header(sniffer, reading, rival);
-    if (reading->named <= 1 && (!test.fits || test.fits(test.context, (struct names){0})))
+    if (!test.fits || test.fits(test.context, (struct names){0}))
         return check_for_title(sniffer, reading);
     return true;
 }
