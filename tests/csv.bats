@@ -61,6 +61,8 @@ END
 @test "a faulty quote is named by the line where its cell began" {
     printf 'a,b,c\n1,"x\ny","z"z\n' >in.csv
     fails 1 'in\.csv:3: cell 3 \(c\).*after its closing quote' groupx in.csv
+    printf 'a,"b"c\n1,2\n' >in.csv
+    fails 1 'in\.csv:1: the header.*after its closing quote' groupx in.csv
     printf 'a,b\n1,2\n3,"x\n4,5\n' >in.csv
     fails 1 'in\.csv:3:.*unclosed quote' groupx in.csv
     prints groupx --quote none -a 'sum(a)' in.csv <<<$'sum(a)\n8'

@@ -35,6 +35,7 @@ refused() {
     totals '\xef\xbb\xbf"k",v\r\na,1\r\nb,2'
     totals 'k,v\ra,1\r\nb,2\n\x1a'
     totals '\n,\n k , v \n\na,1\n , \n,\n\r\nb,2\n\n\n'
+    totals '\xef\xbb\xbfa,1\n\xef\xbb\xbf"b",2\n' --names k,v
     totals 'k,v,,\na,1,,\nb,2\n'
 }
 
@@ -64,7 +65,7 @@ refused() {
 }
 
 @test "a value in the query does not turn its row into the header" {
-    refused 2 'paid' 'k,status\na,paid\nb,open\n' -g paid
+    refused 2 'paid.*--skip 1' 'k,status\na,paid\nb,open\n' -g paid
     refused 2 'paid' 'v,status\n1,paid\n2,open\n' -g paid
 }
 

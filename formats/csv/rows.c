@@ -67,7 +67,6 @@ static void expect_header(struct csv_rows *rows)
     rows->header_starts[false] = pattern_of_cell(layout, name);
     rows->header_starts[true] = pattern_of_cell(layout, (struct span){quoted, name.size + 2});
     rows->header_starts[typed.data[0] == layout->dialect.quote] = pattern_of_cell(layout, typed);
-    rows->starts_oddly[(unsigned char)BYTE_ORDER_MARK[0]] = true;
 }
 
 bool csv_rows_init(struct csv_rows *rows, const struct csv_layout *layout, size_t most_rows,
@@ -82,6 +81,7 @@ bool csv_rows_init(struct csv_rows *rows, const struct csv_layout *layout, size_
     rows->limit = rows->capacity;
     rows->most_rows = size_min(most_rows, rows->capacity);
     rows->ending = (struct row_ending){pattern_of(span_of("\n")), 1, 1};
+    rows->starts_oddly[(unsigned char)BYTE_ORDER_MARK[0]] = true;
     for (const char *byte = " \t\r\n"; *byte; byte++)
         rows->starts_oddly[(unsigned char)*byte] = true;
     rows->starts_oddly[(unsigned char)dialect->delimiter] = true;
@@ -124,7 +124,7 @@ static char separator(const struct separators *found, size_t index)
 /* Without padding and one pair of quotes, but still with its escapes. */
 static struct span bare_cell(const struct separators *found, size_t index)
 {
-    struct span cell = without_padding(without_byte_order_mark(raw_cell(found, index)));
+    struct span cell = without_padding(raw_cell(found, index));
     char quote = found->dialect->quote;
     if (cell.size >= 2 && cell.data[0] == quote && cell.data[cell.size - 1] == quote)
         return without_padding((struct span){cell.data + 1, cell.size - 2});
@@ -134,8 +134,7 @@ static struct span bare_cell(const struct separators *found, size_t index)
 static bool starts_like_header(const struct csv_rows *rows, const char *record)
 {
     return rows->layout->header.size &&
-           (record[0] == BYTE_ORDER_MARK[0] ||
-            pattern_matches(rows->header_starts[false], load64(record)) ||
+           (pattern_matches(rows->header_starts[false], load64(record)) ||
             (record[0] == rows->layout->dialect.quote &&
              pattern_matches(rows->header_starts[true], load64(record))));
 }
@@ -154,12 +153,18 @@ static bool may_be_header(const struct csv_rows *rows, size_t index)
     return true;
 }
 
+/* Concatenated files leave byte-order marks at the starts of lines. */
+static bool has_mark(struct span text)
+{
+    return text.data[0] == BYTE_ORDER_MARK[0] && without_byte_order_mark(text).size < text.size;
+}
+
 static NEVER_INLINE bool is_surely_row(const struct csv_rows *rows, size_t index)
 {
     const struct dialect *dialect = &rows->layout->dialect;
     struct span text = text_from(&rows->separators, index);
-    return !dialect_is_blank(dialect, text) && !dialect_is_comment(dialect, text) &&
-           !may_be_header(rows, index);
+    return !has_mark(text) && !dialect_is_blank(dialect, text) &&
+           !dialect_is_comment(dialect, text) && !may_be_header(rows, index);
 }
 
 /* Takes rows for as long as the expected ending stands where their last cell should end. That does
@@ -257,6 +262,8 @@ static bool take_one(struct csv_rows *rows, struct walk *walk)
     if (next > found->count)
         return false;
     struct span text = text_from(found, index);
+    if (has_mark(text))
+        return false;
     if (dialect_is_comment(found->dialect, text)) {
         /* The scanner took its quotes seriously. */
         size_t size = found->starts[index + cells] - 1 - found->starts[index];
@@ -318,7 +325,7 @@ static enum stretch examine(struct csv_rows *rows, struct span text)
     if (dialect_is_comment(dialect, text))
         return STRETCH_ROWS;
     if (starts_like_header(rows, text.data)) {
-        if (!csv_record_parse(&rows->record, dialect, without_byte_order_mark(text), width))
+        if (!csv_record_parse(&rows->record, dialect, text, width))
             return STRETCH_FAILED;
         if (is_header(rows))
             return STRETCH_HEADER;
@@ -334,11 +341,24 @@ static enum stretch examine(struct csv_rows *rows, struct span text)
     return STRETCH_ROWS;
 }
 
+/* Records were told apart with the mark in place, so it stays if dropping it could move their ends.
+ */
+static bool can_drop_mark(const struct dialect *dialect, struct span text)
+{
+    if (!has_mark(text))
+        return false;
+    const char *end = line_end(text.data, text.data + text.size);
+    return !boundary_effect(dialect, text.data, end).from[0] &&
+           !boundary_effect(dialect, without_byte_order_mark(text).data, end).from[0];
+}
+
 enum stretch csv_rows_split(struct csv_rows *rows, struct span *text, struct census census)
 {
     struct separators *found = &rows->separators;
     const char *end = text->data + text->size;
     size_t stride = rows->layout->columns.count + rows->ending.size - 1;
+    while (can_drop_mark(found->dialect, *text))
+        *text = without_byte_order_mark(*text);
     found->census = census;
     found->text = *text;
     KERNEL_PICK(csv_separate)(found, size_min(rows->limit, rows->most_rows * stride));

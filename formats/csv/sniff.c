@@ -104,6 +104,7 @@ static bool list_readings(const struct sniffer *sniffer, const char *line, struc
     struct dialect plain = dialect_of(sniffer->request->options, ',');
     size_t size = (size_t)(line_end(line, end) - line);
     bool may_go_on = plain.quotes == QUOTES_SPAN && memchr(line, plain.quote, size);
+    char fallback = (char)(sniffer->delimiter ? sniffer->delimiter : NO_MARK);
     list->count = 0;
     for (const char *each = USUAL_DELIMITERS; *each && !sniffer->delimiter; each++) {
         if (!may_go_on && !memchr(line, *each, size))
@@ -111,12 +112,14 @@ static bool list_readings(const struct sniffer *sniffer, const char *line, struc
         if (!read_header(sniffer, line, *each, &list->items[list->count]))
             return false;
         list->count += list->items[list->count].width > 1;
+        /* A faulty quote in a later cell must not turn the line into one name. */
+        if (sniffer->record->fault && sniffer->record->count)
+            fallback = *each;
     }
     if (list->count)
         return true;
     list->count = 1;
-    return read_header(sniffer, line, (char)(sniffer->delimiter ? sniffer->delimiter : NO_MARK),
-                       list->items);
+    return read_header(sniffer, line, fallback, list->items);
 }
 
 /* Above zero if `left` is the better reading, and zero if nothing tells them apart. */
@@ -201,21 +204,29 @@ static struct row_look look_at(const struct sniffer *sniffer, const struct readi
     return look;
 }
 
-/* Whether a line that has the query's names is just a row of the table that `first` heads, as when
- * the query names a value instead of a column: `first` is a full line of words and as wide, and the
- * later line is not one of words above one with numbers. */
-static bool is_row_of(const struct sniffer *sniffer, const struct reading *first,
-                      const struct reading *later)
+enum verdict {
+    VERDICT_TITLE,
+    VERDICT_ROW,
+    VERDICT_UNSURE,
+};
+
+/* `later` has the query's names. If `first` is a full line of words and as wide, the query may have
+ * named a value instead of a column; where the numbers start then tells. */
+static enum verdict judge_first_line(const struct sniffer *sniffer, const struct reading *first,
+                                     const struct reading *later)
 {
     if (first->width < 2 || first->width != later->width ||
         first->dialect.delimiter != later->dialect.delimiter)
-        return false;
+        return VERDICT_TITLE;
     struct row_look head = look_at(sniffer, first, first->header);
     if (head.filled < first->width || head.numbers)
-        return false;
+        return VERDICT_TITLE;
+    if (look_at(sniffer, later, later->header).numbers)
+        return VERDICT_ROW;
     struct span below = later->header;
-    return look_at(sniffer, later, later->header).numbers ||
-           !next_row(sniffer, &later->dialect, &below) || !look_at(sniffer, later, below).numbers;
+    bool tops_numbers =
+        next_row(sniffer, &later->dialect, &below) && look_at(sniffer, later, below).numbers;
+    return tops_numbers ? VERDICT_TITLE : VERDICT_UNSURE;
 }
 
 /* The start of the next line that could be a header, or NULL. Titles are taken line by line, since
@@ -233,20 +244,22 @@ static const char *next_line(const struct sniffer *sniffer, const struct dialect
     return line;
 }
 
-static bool refuse_title(const struct sniffer *sniffer, enum status status, uint64_t title_lines)
+static bool refuse_title(const struct sniffer *sniffer, enum status status,
+                         const struct reading *later)
 {
-    unsigned long long skip = sniffer->lines + title_lines;
+    unsigned long long skip = sniffer->lines + later->title_lines;
     return fail(status,
-                "%s:%llu: cannot tell whether this line is the header and those above are a title; "
+                "%s:%llu: cannot tell whether '%s' is the header, under a title; "
                 "say --skip %llu if so, or --skip %llu if not",
-                sniffer->file, skip + 1, skip, (unsigned long long)sniffer->lines);
+                sniffer->file, skip + 1, excerpt(later->header).text, skip,
+                (unsigned long long)sniffer->lines);
 }
 
 /* Replaces `reading`, whose header lacks the query's columns, if a later line is the header. */
 static bool find_header(const struct sniffer *sniffer, struct reading *reading, char *rival)
 {
     uint64_t passed = 0;
-    uint64_t doubtful = 0;
+    struct reading doubtful = {0};
     const char *line = sniffer->sample.data;
     while ((line = next_line(sniffer, &reading->dialect, line, &passed))) {
         struct reading later;
@@ -255,20 +268,22 @@ static bool find_header(const struct sniffer *sniffer, struct reading *reading, 
             continue;
         if (!choose_reading(sniffer, line, &later, &later_rival))
             return false;
-        if (is_row_of(sniffer, reading, &later))
+        later.title_lines = passed;
+        enum verdict verdict = judge_first_line(sniffer, reading, &later);
+        if (verdict == VERDICT_ROW)
             return true;
-        if (passed <= TITLE_LINES && is_mostly_even(&later) &&
+        if (verdict == VERDICT_TITLE && passed <= TITLE_LINES && is_mostly_even(&later) &&
             (later_rival || has_columns(sniffer, &later))) {
             *reading = later;
-            reading->title_lines = passed;
             *rival = later_rival;
             return true;
         }
-        doubtful = doubtful ? doubtful : passed;
+        if (!doubtful.title_lines)
+            doubtful = later;
     }
-    if (!doubtful || sniffer->request->options->allow_missing_columns)
+    if (!doubtful.title_lines || sniffer->request->options->allow_missing_columns)
         return true;
-    return refuse_title(sniffer, STATUS_USAGE, doubtful);
+    return refuse_title(sniffer, STATUS_USAGE, &doubtful);
 }
 
 /* Whether `later`, the first line of several cells, heads a table: it is all words, and numbers
@@ -302,8 +317,9 @@ static bool check_for_title(const struct sniffer *sniffer, const struct reading 
             continue;
         const char *above = line_before(sniffer->sample.data, line);
         bool follows_gap = dialect_is_blank(&later.dialect, span_between(above, line));
+        later.title_lines = passed;
         return !heads_table(sniffer, &later, follows_gap) ||
-               refuse_title(sniffer, STATUS_DATA, passed);
+               refuse_title(sniffer, STATUS_DATA, &later);
     }
     return true;
 }
