@@ -330,11 +330,9 @@ static bool settle_title(const struct sniffer *sniffer, struct reading *reading,
     struct header_test test = sniffer->request->header_test;
     if (options->no_header || options->names.count || options->has_skip)
         return true;
-    if (test.fits && !has_columns(sniffer, reading))
-        return find_header(sniffer, reading, rival);
     if (!test.fits || test.fits(test.context, (struct names){0}))
         return check_for_title(sniffer, reading);
-    return true;
+    return has_columns(sniffer, reading) || find_header(sniffer, reading, rival);
 }
 
 bool sniff_reading(const struct sniffer *sniffer, struct reading *reading)
