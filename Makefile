@@ -11,7 +11,8 @@ LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 MAKEFLAGS += --no-print-directory --no-builtin-rules
 
 # One short line a step; `make V=1` shows the commands.
-step = $(if $(V),,@echo '$(1) $@';) mkdir -p $(@D);
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+step = $(if $(V)$(SILENT),,@echo '$(1) $@';) mkdir -p $(@D);
 
 # A file named *_kernel.c is compiled once for each target; engine/base/cpu.h picks at run time.
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)

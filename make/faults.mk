@@ -1,9 +1,7 @@
 # A second link of groupx, whose calls to libc pass through tests/faults/hooks.c.
 
-WRAPPED = $(shell sed -n 's/^WRAP([^,]*, \([a-z0-9_]*\),.*/\1/p' tests/faults/hooks.c)
-
 $(BUILD)/faults/groupx: $(BUILD)/tests/faults/hooks.o $(BUILD)/cli/main.o $(BUILD)/libgroupx.a
-	$(call step,link) $(LINK) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $^ $(LIBRARIES)
+	$(call step,link) $(LINK) -o $@ $^ $(LIBRARIES) $$(nm $< | sed -n 's/.* __wrap_/-Wl,--wrap=/p')
 
 test-faults: needs-test
 	@$(SANITIZED) $(MAKE) $(ASAN) run-faults
