@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "engine/base/error.h"
+#include "engine/base/file.h"
 #include "engine/base/memory.h"
 #include "engine/base/reader.h"
 #include "formats/stream/magic.h"
@@ -97,8 +98,8 @@ static bool has_succeeded(struct program *program)
     const struct feed *feed = &program->feed;
     int status = reap(program);
     char complaint[COMPLAINT_SIZE] = "";
-    if (pread(program->complaints, complaint, sizeof complaint - 1, 0) < 0)
-        return fail_talking(program);
+    if (file_read_at(program->complaints, complaint, sizeof complaint - 1, 0, feed->name) < 0)
+        return false;
     if (!status && !complaint[0])
         return true;
     if (WIFSIGNALED(status))
