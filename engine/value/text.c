@@ -60,6 +60,15 @@ bool text_is_ascii(struct span text)
     return !((seen | load64(text.data + text.size - sizeof seen)) & HIGH_BITS);
 }
 
+bool text_is_valid(struct span text)
+{
+    for (size_t at = 0; at < text.size;) {
+        if (next_character(text, &at) == NOT_A_CHARACTER)
+            return false;
+    }
+    return true;
+}
+
 bool text_is_surely_normal(struct span text)
 {
     if (text_is_ascii(text))

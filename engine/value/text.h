@@ -4,6 +4,7 @@
 #include "engine/value/value.h"
 
 bool text_is_ascii(struct span text);
+bool text_is_valid(struct span text);
 
 /* A quick test: true means that `text` is in NFC, false only that it may not be. */
 bool text_is_surely_normal(struct span text);

@@ -31,15 +31,12 @@ static uint64_t mask_of(size_t width)
     return UINT64_MAX >> (sizeof(uint64_t) - width) * 8;
 }
 
-/* `texts` has room for the cells, as text. */
-static void put_texts(const struct value *cells, size_t count, struct value *texts,
-                      struct parquet_profile *profile, struct buffer *out, struct arena *arena)
+static void put_texts(const struct value *texts, size_t count, struct parquet_profile *profile,
+                      struct buffer *out)
 {
     size_t total = 0;
     uint32_t all_lengths = 0;
     for (size_t i = 0; i < count; i++) {
-        struct value text = cells[i].kind <= KIND_TEXT ? cells[i] : value_to_text(cells[i], arena);
-        texts[i] = text.kind == KIND_TEXT ? text : value_missing();
         total += texts[i].length;
         all_lengths |= texts[i].length;
     }
@@ -94,17 +91,32 @@ static bool put_units(const struct value *values, size_t count, struct buffer *o
     return true;
 }
 
-static void put_segment(const struct value *cells, struct entry *entry, struct buffer *out,
-                        struct arena *arena)
+static size_t text_size_of(const struct value *cells, size_t count)
+{
+    size_t size = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        size += cells[i].length & -(uint32_t)(cells[i].kind == KIND_TEXT);
+    return size;
+}
+
+static const struct value *as_texts(const struct value *cells, size_t count, struct value *texts,
+                                    struct arena *arena)
+{
+    for (size_t i = 0; i < count; i++)
+        texts[i] = value_to_text(cells[i], arena);
+    return texts;
+}
+
+static void put_segment(const struct value *cells, bool is_text, struct entry *entry,
+                        struct buffer *out, struct arena *arena)
 {
     struct value values[BATCH_ROWS];
     size_t count = entry->rows;
-    uint64_t text_size = 0;
-    for (size_t i = 0; i < count; i++)
-        text_size += cells[i].kind == KIND_TEXT ? cells[i].length : 0;
-    entry->text_size = text_size;
+    entry->text_size = text_size_of(cells, count);
     if (!parquet_recognize(cells, count, values, &entry->profile, arena)) {
-        put_texts(cells, count, values, &entry->profile, out, arena);
+        put_texts(is_text ? cells : as_texts(cells, count, values, arena), count, &entry->profile,
+                  out);
     } else if (!put_units(values, count, out)) {
         buffer_byte(out, FORM_VALUES);
         for (size_t i = 0; i < count; i++)
@@ -121,7 +133,9 @@ static void put_block(const struct rows *rows, size_t first, size_t count, struc
     struct arena arena = {0};
     for (size_t i = 0; i < rows->width; i++) {
         struct entry entry = {.offset = out->size - start, .rows = (uint16_t)count};
-        put_segment(rows->columns[i].cells + first, &entry, out, &arena);
+        const struct vector *column = &rows->columns[i];
+        bool is_text = !(column->kinds & ~(KIND_BIT(KIND_TEXT) | KIND_BIT(KIND_MISSING)));
+        put_segment(column->cells + first, is_text, &entry, out, &arena);
         entry.size = out->size - start - entry.offset;
         memcpy(out->data + start + i * sizeof entry, &entry, sizeof entry);
         arena_reset(&arena);

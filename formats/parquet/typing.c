@@ -1,7 +1,6 @@
 #include "formats/parquet/typing.h"
 
 #include <math.h>
-#include <utf8proc.h>
 
 #include "engine/value/datetime.h"
 #include "engine/value/digits.h"
@@ -29,6 +28,7 @@ enum seen {
 enum {
     NARROW_DIGITS = 18, /* of a decimal in 64 bits */
     WIDE_DIGITS = 38,   /* in 128, which is the most that other programs read */
+    NANOS_IN_MICRO = PARQUET_NANOS / PARQUET_MICROS,
     DATE_SIZE = sizeof "2026-01-05" - 1,
 };
 
@@ -131,7 +131,7 @@ static unsigned see_time(struct value time)
     if (time.scale != TIME_SECOND)
         return time.scale == TIME_DAY ? SEEN_DATE : SEEN_TEXT;
     return (time.flags & VALUE_INSTANT ? SEEN_INSTANT : SEEN_CLOCK) |
-           (time.length % (PARQUET_NANOS / PARQUET_MICROS) ? SEEN_NANOS : 0) |
+           (time.length % NANOS_IN_MICRO ? SEEN_NANOS : 0) |
            (magnitude_of(time.units) > FARTHEST_NANO_SECONDS ? SEEN_FAR : 0);
 }
 
@@ -191,25 +191,11 @@ bool parquet_recognize(const struct value *cells, size_t count, struct value *va
     return !(profile->seen & SEEN_TEXT);
 }
 
-static bool is_utf8(struct span text)
-{
-    const uint8_t *at = (const uint8_t *)text.data;
-    const uint8_t *end = at + text.size;
-    while (at < end) {
-        int32_t character;
-        ssize_t size = *at < 0x80 ? 1 : utf8proc_iterate(at, end - at, &character);
-        if (size < 1)
-            return false;
-        at += size;
-    }
-    return true;
-}
-
 void parquet_profile_check_texts(struct parquet_profile *profile, const struct value *texts,
                                  size_t count)
 {
     for (size_t i = 0; i < count && !(profile->seen & SEEN_BINARY); i++) {
-        if (texts[i].length && !is_utf8(value_span(texts[i])))
+        if (texts[i].length && !text_is_valid(value_span(texts[i])))
             profile->seen |= SEEN_BINARY;
     }
 }
@@ -311,8 +297,9 @@ static inline struct value cast(const struct parquet_field *field, struct value 
     case MEANING_DATE:
         return value_number(cell.units / TIME_DAY_SECONDS, 0);
     case MEANING_TIMESTAMP:
-        return value_number(
-            cell.units * field->ticks + cell.length / (PARQUET_NANOS / field->ticks), 0);
+        if (field->ticks == PARQUET_NANOS)
+            return value_number(cell.units * PARQUET_NANOS + cell.length, 0);
+        return value_number(cell.units * PARQUET_MICROS + cell.length / NANOS_IN_MICRO, 0);
     default:
         return value_to_text(cell, arena);
     }
