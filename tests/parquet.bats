@@ -220,6 +220,13 @@ make_long() {
     groupx cat wide.parquet | cmp - wide.csv
 }
 
+@test "cells of nearly an eighth of the memory are written and read" {
+    { echo k && for first in 1 2 3 4; do seq -s ' ' "$first" 290000; done; } >in.csv
+    within 16 groupx cat -m 16M -o in.parquet in.csv
+    within 16 groupx cat -m 16M -o back.csv in.parquet
+    cmp in.csv back.csv
+}
+
 @test "a page that cannot fit names --memory" {
     { echo k && head -c 12000000 /dev/zero | tr '\0' x && echo; } >long.csv
     groupx cat -m 256M -o long.parquet long.csv

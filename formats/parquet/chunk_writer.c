@@ -14,6 +14,7 @@
 
 enum {
     ZSTD_LEVEL = 1,
+    HEADER_ROOM = 64,
 };
 
 bool chunk_writer_init(struct chunk_writer *writer, const struct parquet_staging *staging,
@@ -36,7 +37,6 @@ void chunk_writer_release(struct chunk_writer *writer)
     memory_free(writer->codes);
     buffer_release(&writer->values);
     buffer_release(&writer->page);
-    buffer_release(&writer->packed);
     memory_free(writer->zstd);
     parquet_feed_release(&writer->feed);
 }
@@ -68,16 +68,19 @@ static bool put_page(struct chunk_writer *writer, enum page_type type, size_t co
                      struct span content)
 {
     size_t room = ZSTD_compressBound(content.size);
-    char *to = buffer_reserve(&writer->packed, room);
+    char *to = buffer_reserve(&writer->out, HEADER_ROOM + room);
     if (!to || failed())
         return false;
+    /* The header comes first, but holds the size and checksum of what follows it. */
+    to += HEADER_ROOM;
     size_t size = ZSTD_compressCCtx(writer->zstd, to, room, content.data, content.size, ZSTD_LEVEL);
     if (ZSTD_isError(size))
         return fail(STATUS_SYSTEM, "cannot compress a Parquet page: %s", ZSTD_getErrorName(size));
     size_t start = writer->out.size;
     put_header(writer, type, count, content.size, (struct span){to, size});
     size_t header_size = writer->out.size - start;
-    buffer_append(&writer->out, to, size);
+    memmove(writer->out.data + writer->out.size, to, size);
+    writer->out.size += size;
     writer->summary->size += header_size + content.size;
     writer->summary->stored_size += header_size + size;
     return !failed() && writer->page_added(writer);
@@ -94,12 +97,12 @@ static void start_data_page(struct chunk_writer *writer)
     store32(page->data, (uint32_t)(page->size - PARQUET_LENGTH_SIZE));
 }
 
-static bool end_data_page(struct chunk_writer *writer)
+static bool end_data_page(struct chunk_writer *writer, struct span content)
 {
     size_t rows = writer->page_rows;
     writer->page_rows = 0;
     writer->values.size = 0;
-    return put_page(writer, PAGE_DATA, rows, buffer_span(&writer->page));
+    return put_page(writer, PAGE_DATA, rows, content);
 }
 
 static void rewind_feed(struct chunk_writer *writer, struct staged_row start)
@@ -145,7 +148,19 @@ static bool write_coded(struct chunk_writer *writer)
     start_data_page(writer);
     buffer_byte(&writer->page, (int)width);
     hybrid_write(writer->codes, coder->coded, width, &writer->page);
-    return end_data_page(writer);
+    return end_data_page(writer, buffer_span(&writer->page));
+}
+
+/* The levels are put before the values in place, since one value may be an eighth of memory. */
+static bool end_plain_page(struct chunk_writer *writer)
+{
+    struct buffer *values = &writer->values;
+    struct span levels = buffer_span(&writer->page);
+    if (!levels.size || !buffer_reserve(values, levels.size))
+        return false;
+    memmove(values->data + levels.size, values->data, values->size);
+    memcpy(values->data, levels.data, levels.size);
+    return end_data_page(writer, (struct span){values->data, levels.size + values->size});
 }
 
 static bool flush_values(struct chunk_writer *writer)
@@ -164,9 +179,9 @@ static bool flush_values(struct chunk_writer *writer)
         delta_write(words, count, &writer->page);
         break;
     default:
-        buffer_append(&writer->page, writer->values.data, writer->values.size);
+        return end_plain_page(writer);
     }
-    return end_data_page(writer);
+    return end_data_page(writer, buffer_span(&writer->page));
 }
 
 /* Adds cells to the page until it is full. Returns how many it took, or zero on failure. */

@@ -33,7 +33,6 @@ struct chunk_writer {
     size_t page_rows;
     struct buffer values; /* of the page: words of 8 bytes, or plain byte arrays */
     struct buffer page;
-    struct buffer packed;
     void *zstd;
     struct parquet_feed feed;
 };

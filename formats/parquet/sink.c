@@ -17,7 +17,7 @@
 
 enum {
     TASK_COLUMNS = 64,
-    LONG_CELL_COPIES = 5, /* staged, in the page, with its levels, compressed, and waiting */
+    LONG_CELL_COPIES = 3, /* staged, in the page, and compressed */
     FORMAT_VERSION = 2,
 };
 
