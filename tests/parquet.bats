@@ -167,6 +167,16 @@ make_long() {
     stored_as binary café $'caf\xe9'
 }
 
+@test "a point that may group digits is not stored as a decimal point" {
+    printf 'v;k\n1.234;a\n2.500;b\n' >in.csv
+    groupx cat -o unshown.parquet in.csv
+    type_of v unshown.parquet string
+    groupx cat --decimal , -o comma.parquet in.csv
+    prints groupx --decimal , -a 'sum(v) as s' comma.parquet <<<$'s\n3734'
+    groupx cat --decimal . -o point.parquet in.csv
+    type_of v point.parquet 'decimal(18,3)'
+}
+
 @test "one odd cell after many numbers makes the column text" {
     { echo v && seq 200000 && echo 007; } >in.csv
     groupx cat -o in.parquet in.csv

@@ -65,14 +65,18 @@ static struct value read_number(struct value cell, struct arena *arena)
     size_t scale = stop == point ? 0 : (size_t)(stop - point - 1);
     if (stop != end || !whole || (whole > 1 && *start == '0') || whole + scale > WIDE_DIGITS + 1)
         return value_missing();
-    if (whole + scale <= NARROW_DIGITS) {
+    /* In some files a point may group digits, and only the full reading knows. */
+    enum notation notation = cell.flags & VALUE_NOTATION;
+    bool is_doubtful =
+        scale && (notation == NOTATION_COMMA || notation == NOTATION_UNSHOWN_SEMICOLON);
+    if (whole + scale <= NARROW_DIGITS && !is_doubtful) {
         int64_t magnitude = (int64_t)units;
         return is_negative && !units ? value_missing()
                                      : value_number(is_negative ? -magnitude : magnitude, scale);
     }
-    cell.flags = NOTATION_POINT;
     struct value number = number_from_value(cell, arena);
-    bool is_same = value_is_number(number) && (!is_negative || decimal_sign(number));
+    bool is_same =
+        value_is_number(number) && number.scale == scale && (!is_negative || decimal_sign(number));
     return is_same ? number : value_missing();
 }
 
