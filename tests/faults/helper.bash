@@ -35,8 +35,10 @@ survives() {
     sweep "$@" -- "${JOB[@]}"
 }
 
+# An unused column makes the input large enough for a second thread.
 spilling_job() {
     prepare
+    sed -i "s/\$/,$(printf %08000d 0)/" 1.csv 2.csv
     JOB=(groupx "${QUERY[@]}" -j 2 --buffer-rows 15 -T tmp --sort 'k desc' -o out.csv 1.csv 2.csv)
 }
 

@@ -6,10 +6,10 @@
  *     FAULT_ACTION   fail         that call fails
  *                    break        it and all later ones fail
  *                    stutter      from then on, calls are interrupted or move only a few bytes
- *                    truncate     the file FAULT_FILE is cut to FAULT_SIZE bytes
- *                    signal       the first process gets the signal FAULT_SIGNAL
- *                    kill-worker  a worker that makes the call is killed; only workers' calls count
- *     FAULT_STATE    a file of zeros, which holds `struct shared` and is locked by every process */
+ *                    truncate     the file FAULT_FILE is cut to FAULT_SIZE bytes; only its calls
+ * count signal       the first process gets the signal FAULT_SIGNAL kill-worker  a worker that
+ * makes the call is killed; only workers' calls count FAULT_STATE    a file of zeros, which holds
+ * `struct shared` and is locked by every process */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -20,6 +20,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/base/memory.h"
@@ -88,10 +89,20 @@ static bool fails(const char *kind, int reason)
     return true;
 }
 
+static bool is_file_to_cut(int descriptor)
+{
+    struct stat opened;
+    struct stat named;
+    return !fstat(descriptor, &opened) && !stat(setting("FAULT_FILE"), &named) &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
 /* The same for a read or write, which may also be interrupted or have its size cut. */
-static bool transfer_fails(const char *kind, int reason, size_t *size)
+static bool transfer_fails(const char *kind, int reason, int descriptor, size_t *size)
 {
     static _Thread_local bool interrupted;
+    if (action_is("truncate") && !is_file_to_cut(descriptor))
+        return false;
     if (fails(kind, reason))
         return true;
     if (!is_counted(kind) || !action_is("stutter") || shared->calls < number_setting("FAULT_AT"))
@@ -110,22 +121,26 @@ WRAP(void *, malloc, size_t size)
 
 WRAP(ssize_t, read, int descriptor, void *to, size_t size)
 {
-    return transfer_fails("read", EIO, &size) ? -1 : __real_read(descriptor, to, size);
+    return transfer_fails("read", EIO, descriptor, &size) ? -1 : __real_read(descriptor, to, size);
 }
 
 WRAP(ssize_t, pread, int descriptor, void *to, size_t size, off_t offset)
 {
-    return transfer_fails("read", EIO, &size) ? -1 : __real_pread(descriptor, to, size, offset);
+    return transfer_fails("read", EIO, descriptor, &size)
+               ? -1
+               : __real_pread(descriptor, to, size, offset);
 }
 
 WRAP(ssize_t, write, int descriptor, const void *from, size_t size)
 {
-    return transfer_fails("write", ENOSPC, &size) ? -1 : __real_write(descriptor, from, size);
+    return transfer_fails("write", ENOSPC, descriptor, &size)
+               ? -1
+               : __real_write(descriptor, from, size);
 }
 
 WRAP(ssize_t, pwrite, int descriptor, const void *from, size_t size, off_t offset)
 {
-    if (transfer_fails("write", ENOSPC, &size))
+    if (transfer_fails("write", ENOSPC, descriptor, &size))
         return -1;
     return __real_pwrite(descriptor, from, size, offset);
 }

@@ -46,11 +46,10 @@ ran_out_of_space() {
     ran_out_of_space
 }
 
-with_descriptors() (
-    ulimit -n "$1"
-    shift
-    exec "$@" 3>&- 4>&-
-)
+# with_descriptors N COMMAND...: Bats' own two are closed, so that they do not count.
+with_descriptors() {
+    prlimit --nofile="$1" "${@:2}" 3>&- 4>&-
+}
 
 @test "too few descriptors give the answer or an error, and 24 are enough" {
     prepare
@@ -77,7 +76,9 @@ cut_at_each_read() {
     groupx cat -o in.parquet in.csv
     groupx "${QUERY[@]}" --partial -o in.gxp in.csv
     echo yesterday >out.csv
-    cut_at_each_read in.csv "$(head -n 30000 in.csv | wc -c)" -a 'sum(v)'
+    whole_rows=$(head -n 30000 in.csv | wc -c)
+    cut_at_each_read in.csv "$whole_rows" -a 'sum(v)'
+    cut_at_each_read in.csv "$whole_rows" -a 'sum(v)' -P 2
     cut_at_each_read in.parquet 1000 -a 'sum(v)'
     cut_at_each_read in.gxp 1000 merge
 }
