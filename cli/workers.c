@@ -136,11 +136,11 @@ static _Noreturn void work(struct workers *self, const struct partial_header *he
     for (size_t i = 0; i <= index; i++)
         close(self->list[i].pipe);
     struct job *job = self->job;
+    error_divert(self->messages[index], MESSAGE_SIZE);
     job->writing.format = NULL;
     job_size_up(job, (job->options->threads + self->count - 1 - index) / self->count);
     read_share(job, &self->shares[index], *header, index);
-    snprintf(self->messages[index], MESSAGE_SIZE, "%s", error_message());
-    _exit((int)error_status());
+    _exit((int)error_report());
 }
 
 static void adopt_failure(const struct workers *self, const struct worker *worker, int status)

@@ -20,6 +20,8 @@ static struct {
 
 static _Thread_local struct position thread_position;
 static bool notes_silenced;
+static char *diverted;
+static size_t diverted_size;
 static atomic_bool erases_line;
 
 __attribute__((format(printf, 3, 0))) static void record(enum status status, int code,
@@ -148,9 +150,17 @@ static void print_line(const char *message)
     fprintf(stderr, "%sgroupx: %s\n", erases_line ? "\r\033[K" : "", line);
 }
 
+void error_divert(char *to, size_t size)
+{
+    diverted = to;
+    diverted_size = size;
+}
+
 enum status error_report(void)
 {
-    if (failed())
+    if (failed() && diverted)
+        snprintf(diverted, diverted_size, "%s", failure.message);
+    else if (failed())
         print_line(failure.message);
     return failure.status;
 }

@@ -40,6 +40,9 @@ void error_clear(void);
 /* Writes the failure to standard error, if there is one, and returns the exit status. */
 enum status error_report(void);
 
+/* Makes error_report() put the message there instead, for a worker whose parent shows it. */
+void error_divert(char *to, size_t size);
+
 /* One line on standard error that is not a failure. */
 void note(const char *format, ...) PRINTF_LIKE(1);
 void note_silence(bool silent);
