@@ -192,6 +192,8 @@ END
     cells 7 007 7.0 10 NA ''
     gives 'x = 7' 'true|true|true|false||'
     gives "x = '7'" 'true|false|false|false|false|'
+    gives 'x <= 6.99 or x >= 9.5' 'false|false|false|true||'
+    gives 'x < 7.05 and x > -9000000000000000000' 'true|true|true|false||'
     gives '8 > x' 'true|true|true|false||'
     gives "x < '8'" 'true|true|true|true|false|'
     gives "x != ''" 'true|true|true|true|true|false'

@@ -161,6 +161,8 @@ END
     fails 2 "not take 'distinct'" groupx -a 'median(distinct amount)' in.csv
     fails 2 'must be a constant' groupx -a 'quantile(amount, amount)' in.csv
     fails 2 'cannot use a column' groupx -a 'fold(0, a -> a, (l, r) -> l + amount)' in.csv
+    fails 2 'date needs single quotes' groupx -w 'day > 2026-01-10' in.csv
+    fails 2 'use strftime' groupx -w 'hour(day) between 9 and 17' in.csv
     fails 2 'not a regular expression' groupx -w "regex_match(region, '(')" in.csv
     fails 2 "'x' is not a number" groupx -w "amount + 'x' > 1" in.csv
 }

@@ -121,17 +121,17 @@ static void match_short_text(const struct work *work, struct value wanted)
     uint64_t high_mask = low_bytes_mask(wanted.length - size_min(wanted.length, word));
     uint64_t low = load64(wanted.text);
     uint64_t high = load64(wanted.text + word);
-    bool is_negated = work->node->detail == ORDER_UNEQUAL;
+    uint64_t is_negated = work->node->detail == ORDER_UNEQUAL;
     const struct value *cells = work->in[0]->cells;
     struct value *results = work->out->cells;
     for (size_t i = 0, count = work->count; i < count; i++) {
         bool is_present = cells[i].kind == KIND_TEXT;
-        const char *choices[] = {wanted.text, cells[i].text};
-        const char *text = choices[is_present];
+        const char *text = is_present ? cells[i].text : wanted.text;
         uint64_t difference = ((load64(text) ^ low) & low_mask) |
                               ((load64(text + word) ^ high) & high_mask) |
                               (cells[i].length ^ wanted.length);
-        results[i] = truth_or_missing((difference == 0) ^ is_negated, is_present);
+        uint64_t matches = (difference == 0) ^ is_negated;
+        results[i] = truth_or_missing(matches, is_present);
     }
     work->out->kinds = KIND_BIT(KIND_BOOL) | (work->in[0]->kinds & KIND_BIT(KIND_MISSING));
 }

@@ -188,6 +188,17 @@ static struct node *convert_choices(struct graph *graph, struct node *node,
     return graph_unary(graph, conversion, graph_binary(graph, &operation_coalesce, earlier, last));
 }
 
+/* In SQL, hour(t) and its like are numbers; here only a year reads as one. */
+static struct node *convert_to_number(struct graph *graph, struct node *node)
+{
+    enum type type = node->operation->gives;
+    if ((type == TYPE_TIME || type == TYPE_PERIOD) && node->detail != TIME_YEAR)
+        return problem_at(&graph->problem, graph->place,
+                          "a date or a label such as 2026-01 is not a number; for a part of it, "
+                          "use strftime(t, '%%m') or the like");
+    return convert_choices(graph, node, &operation_to_number, COALESCE_DEPTH);
+}
+
 /* An ISO date in the query is read as one even where --date-format describes the cells. */
 static struct node *convert_to_time(struct graph *graph, struct node *node)
 {
@@ -206,7 +217,7 @@ struct node *graph_convert(struct graph *graph, struct node *node, enum conversi
     case AS_IS:
         break;
     case AS_NUMBER:
-        return convert_choices(graph, node, &operation_to_number, COALESCE_DEPTH);
+        return convert_to_number(graph, node);
     case AS_TIME:
         return convert_to_time(graph, node);
     case AS_TRUTH:

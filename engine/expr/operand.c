@@ -3,14 +3,26 @@
 #include "engine/base/error.h"
 #include "engine/expr/comparison.h"
 #include "engine/expr/parser.h"
+#include "engine/value/digits.h"
 #include "engine/value/number.h"
 
 /* A name typed in another Unicode form may take this many times the bytes. */
 #define SPELLING_GROWTH 3
 
+static bool is_bare_date(const char *text)
+{
+    for (const char *shape = "0000-00-00"; *shape; shape++, text++)
+        if (*shape == '-' ? *text != '-' : !is_digit(*text))
+            return false;
+    return true;
+}
+
 static struct node *parse_number(struct parser *parser, struct token token)
 {
     struct graph *graph = parser->graph;
+    if (is_bare_date(token.text.data))
+        return problem_at(&graph->problem, token.text.data,
+                          "a date needs single quotes; to subtract, put spaces around the -");
     struct span digits = token_content(token, &graph->arena);
     struct value text = value_text(digits.data, digits.size);
     text.flags = NOTATION_POINT;

@@ -1,17 +1,15 @@
 /* Functions on dates and times. */
 #include <stdlib.h>
 #include <strings.h>
-#include <time.h>
 
 #include "engine/base/error.h"
 #include "engine/expr/graph.h"
 #include "engine/expr/lexer.h"
+#include "engine/value/civil.h"
 
 enum {
     MINUTE_SECONDS = 60,
-    HOUR_SECONDS = 3600,
     YEAR_MONTHS = 12,
-    TM_FIRST_YEAR = 1900,
     FIRST_MONDAY = 4, /* days after the start of 1970 */
     WIDEST_BUCKET = 1000000000,
 };
@@ -107,7 +105,7 @@ static const struct {
 } widths[] = {
     {{"second", "sec", "s"}, {1, TIME_SECOND}},
     {{"minute", "min", "m"}, {MINUTE_SECONDS, TIME_MINUTE}},
-    {{"hour", "hr", "h"}, {HOUR_SECONDS, TIME_HOUR}},
+    {{"hour", "hr", "h"}, {CIVIL_HOUR_SECONDS, TIME_HOUR}},
     {{"day", "d"}, {TIME_DAY_SECONDS, TIME_DAY}},
     {{"week", "w"}, {7 * TIME_DAY_SECONDS, TIME_WEEK}},
     {{"month", "mo"}, {1, TIME_MONTH}},
@@ -158,23 +156,15 @@ static bool prepare_bucket(struct graph *graph, struct node *node)
     return true;
 }
 
-static inline int64_t floor_to(int64_t number, int64_t multiple)
-{
-    int64_t excess = number % multiple;
-    return number - excess - (excess < 0 ? multiple : 0);
-}
-
 /* Buckets of months are counted from the year 0, so ten years are a decade. */
 static int64_t start_of_months(int64_t seconds, int64_t size)
 {
-    struct tm date;
-    time_t moment = seconds;
-    gmtime_r(&moment, &date);
-    int64_t month = floor_to((date.tm_year + TM_FIRST_YEAR) * YEAR_MONTHS + date.tm_mon, size);
-    date = (struct tm){.tm_year = (int)(month / YEAR_MONTHS) - TM_FIRST_YEAR,
-                       .tm_mon = (int)(month % YEAR_MONTHS),
-                       .tm_mday = 1};
-    return timegm(&date);
+    struct civil date = civil_from_days(civil_day_of(seconds));
+    int64_t month = floor_to((int64_t)date.year * YEAR_MONTHS + date.month - 1, size);
+    if (month < 0)
+        return INT64_MIN;
+    date = (struct civil){(int)(month / YEAR_MONTHS), (unsigned)(month % YEAR_MONTHS) + 1, 1};
+    return civil_to_days(date) * TIME_DAY_SECONDS;
 }
 
 static inline struct value bucket(const struct value *operands, const struct work *work)

@@ -85,7 +85,8 @@ static bool check_parameter(struct planner *planner, struct reading *reading, co
         return true;
     }
     return !wanted ||
-           problem_at(&planner->graph->problem, place, "%s: %s", reading->named->usage, wanted);
+           problem_at(&planner->graph->problem, place, "the last argument of %s must be %s",
+                      reading->named->usage, wanted);
 }
 
 static bool read_parameter(struct planner *planner, struct reading *reading)

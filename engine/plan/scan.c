@@ -94,8 +94,7 @@ static const struct value *find_marker(const struct value *cells, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         bool is_short = (cells[i].kind == KIND_TEXT) & (cells[i].length <= LONGEST_MARKER);
-        const char *choices[] = {"", cells[i].text};
-        char first = *choices[is_short];
+        char first = *(is_short ? cells[i].text : "");
         if (UNLIKELY(((first | 0x20) == 'n') | (first == '\\')) &&
             text_is_marker(value_span(cells[i])))
             return &cells[i];

@@ -56,6 +56,12 @@ static inline bool civil_is_valid(struct civil date)
            (date.year % 100 || date.year % 400 == 0);
 }
 
+static inline int64_t floor_to(int64_t seconds, int64_t period)
+{
+    int64_t rest = seconds % period;
+    return seconds - rest - (rest < 0 ? period : 0);
+}
+
 /* The day that holds this second. */
 static inline int64_t civil_day_of(int64_t seconds)
 {

@@ -12,12 +12,6 @@ enum {
     FIELD_BYTES = 128,   /* room for what one directive prints */
 };
 
-static int64_t floor_to(int64_t seconds, int64_t period)
-{
-    int64_t rest = seconds % period;
-    return seconds - rest - (rest < 0 ? period : 0);
-}
-
 struct value time_truncate(struct value time, enum time_unit unit)
 {
     if (unit == TIME_SECOND)
