@@ -99,18 +99,11 @@ static size_t position_ends_key(const struct state *state, struct span key)
     return key.size - size_min(key.size, KEY_POSITION_SIZE);
 }
 
-/* A cell's first sighting. */
-struct debut {
-    char position[KEY_POSITION_SIZE];
-    uint32_t start; /* of its bytes in `cells` */
-    uint32_t size;
-};
-
+/* The first sighting of each cell, as a position and the encoded cell. */
 struct debuts {
-    struct pile list; /* of struct debut */
-    struct pile cells;
-    uint32_t last_size;
-    bool is_too_long;
+    struct bag bag;
+    struct pile last; /* encoded cell */
+    size_t size;      /* of all the encoded cells */
 };
 
 static void take_sighting(const struct finishing *finishing, struct span key, uint64_t repeats)
@@ -119,38 +112,30 @@ static void take_sighting(const struct finishing *finishing, struct span key, ui
     struct debuts *debuts = finishing->work;
     struct reader in = reader_of((struct span){key.data, position_ends_key(NULL, key)});
     struct span cell = item_value_bytes(&in);
-    uint32_t start = debuts->cells.size;
-    if (!cell.size || (cell.size == debuts->last_size &&
-                       !memcmp(cell.data, debuts->cells.data + start - cell.size, cell.size)))
+    if (!cell.size || span_equal(cell, pile_span(&debuts->last)))
         return;
-    debuts->is_too_long |= start + cell.size > memory_record_limit();
-    if (debuts->is_too_long)
+    debuts->size += cell.size;
+    if (debuts->size > memory_record_limit())
         return;
-    pile_append(&debuts->cells, cell, finishing->arena);
-    debuts->last_size = debuts->cells.size - start;
-    struct debut *debut = pile_extend(&debuts->list, sizeof *debut, finishing->arena);
-    if (!debut)
-        return;
-    *debut = (struct debut){.start = start, .size = debuts->last_size};
-    memcpy(debut->position, key.data + cell.size, KEY_POSITION_SIZE);
-}
-
-static int compare_debuts(const void *left, const void *right)
-{
-    return memcmp(left, right, KEY_POSITION_SIZE);
+    pile_set(&debuts->last, cell, finishing->arena);
+    bag_add_positioned(&debuts->bag, key_load_position(key.data + cell.size), cell,
+                       finishing->arena);
 }
 
 static struct value finish_sightings(const struct finishing *finishing)
 {
     const struct debuts *debuts = finishing->work;
-    if (debuts->is_too_long)
+    if (debuts->size > memory_record_limit())
         return result_too_long(finishing->call->text, finishing->arena);
-    struct debut *list = (void *)debuts->list.data;
-    size_t count = debuts->list.size / sizeof *list;
-    sort_within_budget(list, count, sizeof *list, compare_debuts);
+    finishing->scratch->size = 0;
+    size_t count = debuts->bag.count;
+    struct span *items = (void *)buffer_reserve(finishing->scratch, count * sizeof *items);
+    if (!items)
+        return value_missing();
+    bag_sort_items(&debuts->bag, items);
     struct listing listing = {0};
     for (size_t i = 0; i < count; i++) {
-        struct span cell = {debuts->cells.data + list[i].start, list[i].size};
+        struct span cell = {items[i].data + KEY_POSITION_SIZE, items[i].size - KEY_POSITION_SIZE};
         listing_add(&listing, separator_of(finishing->call), cell, finishing);
     }
     return listing_value(&listing, finishing);

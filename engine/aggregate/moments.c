@@ -54,15 +54,17 @@ ALWAYS_INLINE void terms_of(int64_t x, int64_t y, int128 terms[SUMS_OF_TWO])
 /* Adds terms at the narrow scales, or changes nothing. */
 ALWAYS_INLINE bool add_narrow(struct moments *moments, const int128 *terms, size_t sums)
 {
-    int128 results[SUMS_OF_TWO];
+    loose_int128 *narrow = moments->narrow;
 #pragma GCC unroll 5
     for (size_t sum = 0; sum < sums; sum++) {
-        if (UNLIKELY(__builtin_add_overflow(moments->narrow[sum], terms[sum], &results[sum])))
+        int128 result;
+        if (UNLIKELY(__builtin_add_overflow(narrow[sum], terms[sum], &result))) {
+            for (size_t added = 0; added < sum; added++)
+                narrow[added] -= terms[added];
             return false;
+        }
+        narrow[sum] = result;
     }
-#pragma GCC unroll 5
-    for (size_t sum = 0; sum < sums; sum++)
-        moments->narrow[sum] = results[sum];
     return true;
 }
 
@@ -168,6 +170,8 @@ ALWAYS_INLINE void update_moments(const struct update *update, size_t sums)
     const struct value *y = update->inputs[sums == SUMS_OF_TWO]->cells;
     for (size_t row = 0, count = update->count; row < count; row++) {
         struct moments *moments = (void *)(records[row] + offset);
+        if (sums == SUMS_OF_TWO && row + UPDATE_LOOKAHEAD < count)
+            __builtin_prefetch(records[row + UPDATE_LOOKAHEAD] + offset + sizeof(int128) * 3);
         if (LIKELY(add_row_narrow(moments, x[row], y[row], sums))) {
             moments->count++;
         } else if (x[row].kind != KIND_MISSING && y[row].kind != KIND_MISSING) {

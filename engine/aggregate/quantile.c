@@ -71,6 +71,7 @@ static void update_numbers(const struct update *update)
     struct buffer key = {0};
     for (size_t row = 0, count = update->count; row < count; row++) {
         struct numbers *numbers = (void *)(records[row] + offset);
+        update_prefetch_bag(update, row, WORD_SIZE);
         int64_t word;
         if (LIKELY(word_of(cells[row], &word))) {
             char *item = bag_add(&numbers->bag, WORD_SIZE, update->arena);
@@ -140,7 +141,7 @@ static void take_number(const struct finishing *finishing, struct span key, uint
         found->low = found->high;
 }
 
-/* For a bag with items that are not words. Those stay where they are, so memory is bounded. */
+/* For a bag in which some items are keys already. Only the words take new room. */
 static void take_sorted_keys(const struct finishing *finishing, const struct bag *bag)
 {
     size_t size = bag->count * (sizeof(struct span) + RANK_NUMBER_SIZE);

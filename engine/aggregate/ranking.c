@@ -124,11 +124,8 @@ static bool sort_bag(struct bag *bag, struct arena *arena)
     struct span *items = memory_alloc(working);
     if (!items)
         return false;
-    struct bag_walk walk = bag_walk(bag);
-    size_t count = 0;
-    while (count < bag->count && bag_next(&walk, &items[count]))
-        count++;
-    sort_within_budget(items, count, sizeof *items, compare_spans);
+    size_t count = bag->count;
+    bag_sort_items(bag, items);
     char *sorted = (char *)(items + count);
     for (size_t i = 0, at = 0; i < count; i++) {
         char *to = varint_write(sorted + at, items[i].size);

@@ -10,7 +10,7 @@ enum {
     /* The cache is judged after this many lookups, and rests if under an eighth of them hit. */
     TRIAL_LOOKUPS = 4 * RECENT_ITEMS,
     REST_ROWS = 16 * TRIAL_LOOKUPS,
-    PREFETCH_DISTANCE = 16,
+    BLOCK_ITEMS = 64, /* looked up together, so that their cache misses overlap */
     SHORT_ITEM = 16,
 };
 
@@ -122,38 +122,93 @@ void tally_finish(const struct finishing *finishing, tally_visitor *visit)
     run->count = 0;
 }
 
+/* An item of under SHORT_ITEM bytes is held here whole, so comparing it follows no pointer. */
 struct counted {
-    const char *item;
-    uint32_t size;
-    uint32_t hash;
+    union {
+        uint64_t start; /* its bytes run on into `rest` */
+        const char *elsewhere;
+    };
+    uint64_t rest; /* its top byte is the size, or else is zero and the size is below it */
     uint64_t count;
 };
 
-/* Adds up equal items at the front of `items` and returns how many differ. A slot holds an item's
- * index plus one under `mask`, and the rest of its hash above, so few strangers are compared. */
-static size_t combine_equal(struct counted *items, size_t count, uint32_t *slots, uint32_t mask)
+/* The different items so far. A slot holds an item's index plus one under `mask`, and the rest of
+ * its hash above, so few strangers are compared. */
+struct item_set {
+    struct counted *items;
+    size_t count;
+    uint32_t *slots;
+    uint32_t mask;
+};
+
+ALWAYS_INLINE struct span counted_bytes(const struct counted *counted)
 {
-    size_t different = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(&slots[items[i + PREFETCH_DISTANCE].hash & mask]);
-        struct counted next = items[i];
-        for (uint32_t at = next.hash & mask;; at = (at + 1) & mask) {
-            uint32_t slot = slots[at];
-            if (!slot) {
-                items[different++] = next;
-                slots[at] = (next.hash & ~mask) | (uint32_t)different;
-                break;
-            }
-            struct counted *known = &items[(slot & mask) - 1];
-            if (!((slot ^ next.hash) & ~mask) && known->size == next.size &&
-                same_bytes(known->item, next.item, next.size)) {
-                known->count += next.count;
-                break;
-            }
+    size_t short_size = counted->rest >> 56;
+    return short_size ? (struct span){(const char *)counted, short_size}
+                      : (struct span){counted->elsewhere, counted->rest};
+}
+
+/* Returns the item's hash. */
+ALWAYS_INLINE uint32_t counted_set(struct counted *counted, struct span item)
+{
+    size_t size = item.size - 1;
+    counted->count = (uint8_t)item.data[size];
+    if (size - 1 >= SHORT_ITEM - 1) {
+        counted->elsewhere = item.data;
+        counted->rest = size;
+        return hash_of((struct span){item.data, size});
+    }
+    uint128 kept = ((uint128)1 << 8 * size) - 1;
+    uint64_t start = load64(item.data) & (uint64_t)kept;
+    uint64_t rest = (load64(item.data + sizeof start) & (uint64_t)(kept >> 64)) | size << 56;
+    counted->start = start;
+    counted->rest = rest;
+    uint128 mixed = (uint128)(start ^ XXH_PRIME64_1) * (rest ^ XXH_PRIME64_2);
+    return (uint32_t)(((uint64_t)mixed ^ (uint64_t)(mixed >> 64)) * XXH_PRIME64_3 >> 32);
+}
+
+ALWAYS_INLINE bool counted_equal(const struct counted *left, const struct counted *right)
+{
+    if (left->rest != right->rest)
+        return false;
+    return left->rest >> 56 ? left->start == right->start
+                            : !memcmp(left->elsewhere, right->elsewhere, left->rest);
+}
+
+ALWAYS_INLINE void set_add(struct item_set *set, const struct counted *next, uint32_t hash)
+{
+    uint32_t mask = set->mask;
+    uint32_t at = hash & mask;
+    for (; set->slots[at]; at = (at + 1) & mask) {
+        struct counted *known = &set->items[(set->slots[at] & mask) - 1];
+        if (!((set->slots[at] ^ hash) & ~mask) && counted_equal(known, next)) {
+            known->count += next->count;
+            return;
         }
     }
-    return different;
+    set->items[set->count++] = *next;
+    set->slots[at] = (hash & ~mask) | (uint32_t)set->count;
+}
+
+static void set_fill(struct item_set *set, const struct bag *bag)
+{
+    struct bag_walk walk = bag_walk(bag);
+    struct counted block[BLOCK_ITEMS];
+    uint32_t hashes[BLOCK_ITEMS];
+    for (size_t count = BLOCK_ITEMS; count == BLOCK_ITEMS;) {
+        struct span item;
+        for (count = 0; count < BLOCK_ITEMS && bag_next(&walk, &item); count++) {
+            __builtin_prefetch(item.data + BLOCK_ITEMS * SHORT_ITEM);
+            hashes[count] = counted_set(&block[count], item);
+            __builtin_prefetch(&set->slots[hashes[count] & set->mask]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            size_t known = set->slots[hashes[i] & set->mask] & set->mask;
+            __builtin_prefetch(&set->items[known - (known != 0)].rest);
+        }
+        for (size_t i = 0; i < count; i++)
+            set_add(set, &block[i], hashes[i]);
+    }
 }
 
 void tally_take_all(const struct finishing *finishing, const struct bag *bag, tally_visitor *visit)
@@ -163,24 +218,18 @@ void tally_take_all(const struct finishing *finishing, const struct bag *bag, ta
         return;
     }
     size_t slot_count = 4;
-    while (slot_count < 3 * bag->count && slot_count <= UINT32_MAX)
+    while (slot_count < 2 * bag->count)
         slot_count *= 2;
     finishing->scratch->size = 0;
     size_t size = bag->count * sizeof(struct counted) + slot_count * sizeof(uint32_t);
-    struct counted *items = (void *)buffer_reserve(finishing->scratch, size);
-    if (!items)
+    struct item_set set = {.items = (void *)buffer_reserve(finishing->scratch, size)};
+    if (!set.items)
         return;
-    size_t count = 0;
-    struct bag_walk walk = bag_walk(bag);
-    for (struct span item; count < bag->count && bag_next(&walk, &item); count++) {
-        item.size--;
-        items[count] = (struct counted){item.data, (uint32_t)item.size, hash_of(item),
-                                        (uint8_t)item.data[item.size]};
-    }
-    uint32_t *slots = memset(items + count, 0, slot_count * sizeof *slots);
-    count = combine_equal(items, count, slots, (uint32_t)(slot_count - 1));
-    for (size_t i = 0; i < count; i++)
-        visit(finishing, (struct span){items[i].item, items[i].size}, items[i].count);
+    set.slots = memset(set.items + bag->count, 0, slot_count * sizeof *set.slots);
+    set.mask = (uint32_t)(slot_count - 1);
+    set_fill(&set, bag);
+    for (size_t i = 0; i < set.count; i++)
+        visit(finishing, counted_bytes(&set.items[i]), set.items[i].count);
 }
 
 static void note_notation(struct cell_tally *tally, unsigned flags)
@@ -191,6 +240,7 @@ static void note_notation(struct cell_tally *tally, unsigned flags)
 static void update_cells(const struct update *update)
 {
     for (size_t row = 0, count = update->count; row < count; row++) {
+        update_prefetch_bag(update, row, 2 * SHORT_ITEM);
         struct value text = tally_text(update, row);
         if (text.kind == KIND_MISSING)
             continue;

@@ -1,0 +1,124 @@
+#!/usr/bin/env bats
+# The aggregates through the command line. tests/unit/aggregate_test.c checks their arithmetic.
+
+load helper
+
+# of AGGREGATES CELL...: the result row for a column v of these cells.
+of() {
+    local aggregates=$1
+    shift
+    printf '%s\n' "$@" | sed 's/^/k,/' | groupx -q --names k,v --no-output-header -a "$aggregates"
+}
+
+@test "of equal extremes the one with more decimals shows, in either order" {
+    prints of 'min(v), max(v), top(v, 3)' 1.0 1.00 1 2.50 2.5 <<<'1.00,2.50,2.50|2.5|1.00'
+    prints of 'min(v), max(v), top(v, 3)' 2.5 2.50 1 1.00 1.0 <<<'1.00,2.50,2.50|2.5|1.00'
+}
+
+@test "markers lose to numbers and dates, and are text among text" {
+    prints of 'min(v), max(v), top(v, 9), arg_max(v, v)' NA 5 null 3 <<<'3,5,5|3,5'
+    prints of 'max(v), top(v, 2)' NA 2026-01-05 <<<'2026-01-05,2026-01-05'
+    prints of 'max(v), top(v, 2)' DE NA FR <<<'NA,NA|FR'
+    printf 'id,v\n1,NA\n2,7\n3,\n4,7.0\n' >in.csv
+    prints groupx -q --top 3 --by v in.csv <<<$'id,v\n2,7\n4,7.0'
+}
+
+@test "times with offsets are ordered as times" {
+    prints of 'min(v), bottom(v, 1)' 2026-01-05T09:00:00Z 2026-01-05T10:00:00+02:00 \
+        <<<'2026-01-05T10:00:00+02:00,2026-01-05T10:00:00+02:00'
+}
+
+@test "numbers among other text cannot be ordered" {
+    for aggregate in 'min(v)' 'top(v, 1)' 'arg_max(k, v)'; do
+        fails 1 "'abc'.*text\(x\)" of "$aggregate" 1 abc 2
+    done
+    printf 'v\n1\nabc\n' >in.csv
+    fails 1 'text\(x\)' groupx --on-error skip --top 1 --by v in.csv
+    prints of 'max(text(v))' 1 abc 2 <<<'abc'
+}
+
+@test "aggregates with nothing to work on are empty, and counts are zero" {
+    prints of 'count(distinct v), approx_distinct(v), min(v), first(v), product(v), var(v), corr(v, v),
+        median(v), mode(v), list(v), top(v, 2), any(v > 1), approx_quantile(v, 0.5), sum(distinct v)' \
+        '' '' <<<'0,0,,,,,,,,,,,,'
+}
+
+@test "cells are distinct by text, and numbers by value" {
+    prints of 'count(distinct v), count(distinct v + 0), sum(distinct v), avg(distinct v), list(distinct v)' \
+        7 007 7.0 2 7 <<<'4,2,9.0,4.5,7|007|7.0|2'
+}
+
+@test "ties between the commonest go to the first in key order" {
+    prints of 'mode(v), most_common(v, 3)' b 10 9 b 10 9 a <<<'9,9|10|b'
+}
+
+@test "a list takes any separator, the empty one too" {
+    prints of "list(v), list(v, ''), list(v, ' & ')" a b <<<'a|b,ab,a & b'
+}
+
+@test "a product keeps every whole digit, and survives huge steps on the way" {
+    prints of 'product(v)' {1..25} <<<'15511210043330985984000000'
+    prints of 'product(v)' -2 -3 -0.5 <<<'-3'
+    prints of 'product(v)' 1e900 1e900 0 <<<'0'
+    fails 1 '1,000 digits' of 'product(v)' 1e900 1e900
+    awk 'BEGIN { print "v"; for (i = 0; i < 60000; i++) print i < 30000 ? 2 : 0.5; print 3 }' >in.csv
+    prints groupx --no-output-header -a 'product(v)' in.csv <<<'3'
+}
+
+@test "a constant out of range is refused" {
+    fails 2 'from 0 to 1' of 'quantile(v, 1.5)' 1
+    fails 2 'whole number' of 'top(v, 0)' 1
+    fails 2 'whole number' of 'most_common(v, 1.5)' 1
+}
+
+@test "the sketches are within their error" {
+    seq 300000 >in.csv
+    prints groupx --names v --no-output-header in.csv \
+        -a 'abs(approx_distinct(v) - 300000) < 6000, abs(approx_quantile(v, 0.9) - 270000) <= 2700' \
+        <<<'true,true'
+}
+
+@test "threads, spills and saved states change nothing" {
+    awk 'BEGIN { print "k,u,v,w"; for (i = 0; i < 60000; i++)
+        printf "%d,u%d,%.*f,%.15f\n", i % 37, i * 7919 % 1499, i % 3, i * 31 % 997 / 4, 1 + sin(i) / 50 }' >in.csv
+    local query=(-g k -a "min(v), max(u), first(u), last(v), arg_min(u, v), arg_max(u, v), product(w),
+        any(v > 249), all(v > 0), var(v), stddev_pop(w), corr(v, w), covar(v, w), median(v), p99(w),
+        mode(u), most_common(v, 3), count(distinct u), sum(distinct v), list(u), list(distinct u),
+        top(v, 2), bottom(w, 40), approx_distinct(u), approx_quantile(v, 0.3),
+        fold('', s -> s || u, (l, r) -> l || r)")
+    groupx -j 1 "${query[@]}" in.csv >whole
+    [[ $(wc -l <whole) == 38 ]]
+    groupx -j 4 "${query[@]}" in.csv | cmp - whole
+    groupx -j 3 --buffer-rows 5 "${query[@]}" in.csv | cmp - whole
+    groupx -m 16M "${query[@]}" in.csv | cmp - whole
+    head -n 20000 in.csv | groupx "${query[@]}" --partial -o 1.gxp
+    sed 2,20000d in.csv | groupx "${query[@]}" --partial -o 2.gxp
+    groupx merge 1.gxp 2.gxp | cmp - whole
+}
+
+@test "one group may be far larger than memory" {
+    seq 1500000 >in.csv
+    prints within 16 groupx -m 16M --names v --no-output-header in.csv \
+        -a 'median(v), count(distinct v), mode(v), sum(distinct v), fold(0, n -> n + v), top(v, 2)' \
+        <<<'750000.5,1500000,1,1125000750000,1125000750000,1500000|1499999'
+}
+
+@test "the best rows may be more than fit in memory" {
+    seq 900000 >in.csv
+    within 16 groupx -m 16M --names v --no-output-header --top 800000 --by v in.csv >out
+    seq 900000 -1 100001 | cmp - out
+}
+
+@test "a growing text accumulator leaves no trail" {
+    seq 20000 >in.csv
+    prints within 16 groupx -m 16M --names v --no-output-header in.csv \
+        -a "length(fold('', s -> s || v)), length(fold('', s -> s || v, (l, r) -> l || r))" \
+        <<<'88894,88894'
+}
+
+@test "a result cell that cannot fit names --memory" {
+    seq 100000000000000001 100000000000200000 >in.csv
+    for aggregate in 'list(v)' 'list(distinct v)' 'top(v, 200000)'; do
+        fails 1 '--memory' groupx -m 16M --names v -a "$aggregate" in.csv
+    done
+}
