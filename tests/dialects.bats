@@ -66,6 +66,7 @@ refused() {
 
 @test "a value in the query does not turn its row into the header" {
     refused 2 'paid.*--skip 1' 'k,status\na,paid\nb,open\n' -g paid
+    refused 2 'paid' ',k,status\n0,a,paid\n1,b,open\n' -g paid
     refused 2 'paid' 'v,status\n1,paid\n2,open\n' -g paid
 }
 

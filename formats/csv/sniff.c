@@ -210,7 +210,7 @@ enum verdict {
     VERDICT_UNSURE,
 };
 
-/* `later` has the query's names. If `first` is a full line of words and as wide, the query may have
+/* `later` has the query's names. If `first` is mostly words and as wide, the query may have
  * named a value instead of a column; where the numbers start then tells. */
 static enum verdict judge_first_line(const struct sniffer *sniffer, const struct reading *first,
                                      const struct reading *later)
@@ -219,7 +219,7 @@ static enum verdict judge_first_line(const struct sniffer *sniffer, const struct
         first->dialect.delimiter != later->dialect.delimiter)
         return VERDICT_TITLE;
     struct row_look head = look_at(sniffer, first, first->header);
-    if (head.filled < first->width || head.numbers)
+    if (2 * head.filled <= first->width || head.numbers)
         return VERDICT_TITLE;
     if (look_at(sniffer, later, later->header).numbers)
         return VERDICT_ROW;
