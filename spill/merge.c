@@ -14,6 +14,7 @@
 enum {
     WORD_SIZE = 6,
     WORD_BITS = 8 * WORD_SIZE,
+    PREFETCH_BYTES = 128,
     LAST_WORD = 0xfff0, /* keys that first differ beyond it all get one code */
 };
 
@@ -105,6 +106,8 @@ ALWAYS_INLINE uint64_t advance(struct leaf *leaf)
 {
     if (UNLIKELY(leaf->block.at == leaf->block.end))
         return start_block(leaf);
+    /* There are more runs than the processor follows by itself. */
+    __builtin_prefetch(leaf->block.at + PREFETCH_BYTES);
     return take_entry(leaf, block_read_entry(&leaf->block));
 }
 

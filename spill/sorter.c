@@ -12,6 +12,8 @@
 #define LARGEST_FLUSH_SIZE (1024 * MIB)
 #define FLUSHES_PER_DOUBLING 16
 
+#define SMALL_JOB_BYTES (128 * KIB)
+
 /* With `most`, sorting early finds a cutoff early. */
 #define BYTES_PER_WANTED_KEY 512
 #define SMALLEST_EARLY_FLUSH (256 * KIB)
@@ -76,6 +78,20 @@ void sorter_release(struct sorter *sorter)
     store_access_release(&sorter->access);
     if (sorter->options.combiner)
         sorter->options.combiner->free(sorter->options.combiner);
+}
+
+/* Once it is clear that the job is not small, the whole buffer is taken in one step. Growing by
+ * degrees would leave it in small pages, and sorting reads it at random. */
+bool sorter_make_room(struct sorter *sorter)
+{
+    struct buffer *entries = &sorter->entries;
+    size_t extra = SORTER_ENTRY_ROOM;
+    if (entries->size >= SMALL_JOB_BYTES) {
+        size_t taken = entries->size + sorter->count * SORTER_HANDLE_BYTES;
+        size_t rest = sorter->flush_size - size_min(taken, sorter->flush_size);
+        extra += (size_t)((uint128)rest * entries->size / taken);
+    }
+    return buffer_reserve(entries, extra) != NULL;
 }
 
 bool sorter_end_with(struct sorter *sorter, struct entry entry)

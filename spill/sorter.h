@@ -44,12 +44,16 @@ bool sorter_flush(struct sorter *sorter);
 /* Also gives back the memory that only adding needs. */
 bool sorter_rest(struct sorter *sorter);
 
+#define SORTER_ENTRY_ROOM (4 * KIB)
+bool sorter_make_room(struct sorter *sorter);
+
 /* To add an entry: begin, append its key to the buffer, end the key, append the payload, end. No
  * key may be a prefix of another. */
 static inline struct buffer *sorter_begin(struct sorter *sorter)
 {
     sorter->entry_start = sorter->entries.size;
-    if (!buffer_reserve(&sorter->entries, sizeof(struct entry_sizes)))
+    if (UNLIKELY(sorter->entries.capacity - sorter->entries.size < SORTER_ENTRY_ROOM) &&
+        !sorter_make_room(sorter))
         return NULL;
     sorter->entries.size += sizeof(struct entry_sizes);
     return &sorter->entries;

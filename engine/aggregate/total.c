@@ -26,19 +26,51 @@ struct wide_total {
     int carried_size; /* in limbs, negated for a negative number, as GMP has it */
     unsigned capacity;
     unsigned scale;
+    uint8_t flags;
+    uint64_t count;
 } __attribute__((packed, aligned(8)));
+
+static bool is_wide(const struct total *total)
+{
+    return total->form == TOTAL_WIDE;
+}
+
+/* Of a total that is not wide. */
+static struct value narrow_value(const struct total *total)
+{
+    uint64_t shape = ((uint64_t)total->form << 32) + value_shape(KIND_NUMBER, 0, 0, 0);
+    return (struct value){.units = total->units, .shape = shape};
+}
+
+uint64_t total_count(const struct total *total)
+{
+    return is_wide(total) ? total->wide->count : total->count;
+}
 
 static bool widen(struct total *total, struct arena *arena)
 {
-    if (total->tally & TOTAL_WIDE)
+    if (is_wide(total))
         return true;
     struct wide_total *wide = arena_alloc(arena, sizeof *wide);
     if (!wide)
         return false;
-    *wide = (struct wide_total){.recent = total->units, .scale = total->tally & TOTAL_SCALE};
-    total->wide = wide;
-    total->tally |= TOTAL_WIDE;
+    struct value sum = narrow_value(total);
+    *wide = (struct wide_total){
+        .recent = sum.units, .scale = sum.scale, .flags = sum.flags, .count = total->count};
+    *total = (struct total){.wide = wide, .form = TOTAL_WIDE};
     return true;
+}
+
+/* Counts cells, and notes whether they were floats. */
+static void count_cells(struct total *total, uint64_t count, unsigned flags, struct arena *arena)
+{
+    if (!is_wide(total) && count <= UINT32_MAX - total->count) {
+        total->count += (uint32_t)count;
+        total->form |= (uint32_t)(value_shape(KIND_MISSING, 0, 0, flags & VALUE_FLOAT) >> 32);
+    } else if (widen(total, arena)) {
+        total->wide->count += count;
+        total->wide->flags |= flags & VALUE_FLOAT;
+    }
 }
 
 static void set_int128(mpz_t out, int128 units)
@@ -126,12 +158,12 @@ static bool add_in_128_bits(int128 *sum, unsigned *sum_scale, int128 units, unsi
 static bool add_while_narrow(struct total *total, int128 units, unsigned scale)
 {
     int128 sum = total->units;
-    unsigned sum_scale = total->tally & TOTAL_SCALE;
-    if (scale > TOTAL_SCALE || !add_in_128_bits(&sum, &sum_scale, units, scale) ||
-        sum != (int64_t)sum)
+    unsigned old_scale = narrow_value(total).scale;
+    unsigned new_scale = old_scale;
+    if (!add_in_128_bits(&sum, &new_scale, units, scale) || sum != (int64_t)sum)
         return false;
     total->units = (int64_t)sum;
-    total->tally = (total->tally & ~(uint64_t)TOTAL_SCALE) | sum_scale;
+    total->form += new_scale - old_scale;
     return true;
 }
 
@@ -150,7 +182,7 @@ static bool add_while_wide(struct wide_total *wide, int128 units, unsigned scale
 static NEVER_INLINE void add_units(struct total *total, int128 units, unsigned scale,
                                    struct arena *arena)
 {
-    if (!(total->tally & TOTAL_WIDE) && add_while_narrow(total, units, scale))
+    if (!is_wide(total) && add_while_narrow(total, units, scale))
         return;
     if (!widen(total, arena) || add_while_wide(total->wide, units, scale))
         return;
@@ -163,7 +195,7 @@ static NEVER_INLINE void add_units(struct total *total, int128 units, unsigned s
 
 void total_add_int128(struct total *total, int128 units, unsigned scale, struct arena *arena)
 {
-    total->tally += TOTAL_ONE;
+    count_cells(total, 1, 0, arena);
     add_units(total, units, scale, arena);
 }
 
@@ -195,11 +227,10 @@ static NEVER_INLINE void add_big(struct total *total, struct value number, struc
 
 void total_add_many(struct total *total, struct value number, uint64_t count, struct arena *arena)
 {
-    total->tally += count * TOTAL_ONE;
-    total->tally |= (uint64_t)(number.flags & VALUE_FLOAT) << 8;
+    count_cells(total, count, number.flags, arena);
     if (number.kind != KIND_NUMBER)
         add_big(total, number, arena);
-    else if (!(total->tally & TOTAL_WIDE) || !add_cell_while_wide(total->wide, number))
+    else if (!is_wide(total) || !add_cell_while_wide(total->wide, number))
         add_units(total, number.units, number.scale, arena);
 }
 
@@ -219,11 +250,11 @@ struct value total_value(const struct total *total, struct arena *arena)
 {
     if (!total_count(total))
         return value_missing();
-    struct value sum = total->tally & TOTAL_WIDE
-                           ? wide_value(total->wide, arena)
-                           : value_number(total->units, total->tally & TOTAL_SCALE);
-    if ((total->tally & TOTAL_FLOAT) && value_is_number(sum))
-        sum.flags |= VALUE_FLOAT;
+    if (!is_wide(total))
+        return narrow_value(total);
+    struct value sum = wide_value(total->wide, arena);
+    if (value_is_number(sum))
+        sum.flags |= total->wide->flags;
     return sum;
 }
 
@@ -256,30 +287,38 @@ static NEVER_INLINE void encode_wide(const struct wide_total *wide, struct buffe
     mpz_clear(units);
 }
 
+static unsigned extra_of(const struct total *total)
+{
+    unsigned scale = is_wide(total) ? total->wide->scale : narrow_value(total).scale;
+    unsigned flags = is_wide(total) ? total->wide->flags : narrow_value(total).flags;
+    return scale << EXTRA_SCALE_SHIFT | (flags & VALUE_FLOAT ? EXTRA_FLOAT : 0) |
+           (is_wide(total) ? EXTRA_WIDE : 0);
+}
+
 void total_encode(const struct total *total, struct buffer *out)
 {
     char *head = buffer_reserve(out, 1 + 2 * VARINT_MAX + sizeof total->units);
     if (!head)
         return;
     char *to = head + 1;
-    bool is_wide = total->tally & TOTAL_WIDE;
-    unsigned form = total->tally % TOTAL_ONE;
+    unsigned form = total->form;
     if (UNLIKELY(form >= HEAD_EXTENDED)) {
-        unsigned scale = is_wide ? total->wide->scale : form & TOTAL_SCALE;
-        unsigned flags = (is_wide ? EXTRA_WIDE : 0) | (form & TOTAL_FLOAT ? EXTRA_FLOAT : 0);
-        to = varint_write(to, scale << EXTRA_SCALE_SHIFT | flags);
+        to = varint_write(to, extra_of(total));
         form = HEAD_EXTENDED;
     }
-    bool is_counted = total_count(total) != 1;
+    bool is_counted = total->count != 1;
     if (is_counted)
         to = varint_write(to, total_count(total));
-    uint64_t units = is_wide ? 0 : zigzag(total->units);
+    uint64_t units = is_wide(total) ? 0 : zigzag(total->units);
     unsigned extra_bytes = (unsigned)(63 - __builtin_clzll(units | 1)) / 8;
+    out->size = (size_t)(to - out->data) + (is_wide(total) ? 0 : extra_bytes + 1);
+    if (UNLIKELY(is_wide(total))) {
+        *head = (char)(HEAD_EXTENDED << HEAD_SCALE_SHIFT | HEAD_COUNTED);
+        encode_wide(total->wide, out);
+        return;
+    }
     *head = (char)(extra_bytes | form << HEAD_SCALE_SHIFT | (is_counted ? HEAD_COUNTED : 0));
     store64(to, units);
-    out->size = (size_t)(to - out->data) + (is_wide ? 0 : extra_bytes + 1);
-    if (UNLIKELY(is_wide))
-        encode_wide(total->wide, out);
 }
 
 static NEVER_INLINE void absorb_wide(struct total *total, struct reader *in, unsigned scale,
@@ -304,26 +343,38 @@ static NEVER_INLINE void absorb_wide(struct total *total, struct reader *in, uns
     }
 }
 
+ALWAYS_INLINE int64_t read_units(struct reader *in, unsigned head)
+{
+    unsigned extra_bytes = head & HEAD_SIZE_MASK;
+    uint64_t word = load64(reader_bytes(in, extra_bytes + 1).data);
+    return unzigzag(word & UINT64_MAX >> (56 - 8 * extra_bytes));
+}
+
+static NEVER_INLINE void absorb_extended(struct total *total, struct reader *in, unsigned head,
+                                         struct arena *arena)
+{
+    uint64_t extra = reader_varint(in);
+    uint64_t count = head & HEAD_COUNTED ? reader_varint(in) : 1;
+    unsigned scale = (uint16_t)(extra >> EXTRA_SCALE_SHIFT);
+    count_cells(total, count, extra & EXTRA_FLOAT ? VALUE_FLOAT : 0, arena);
+    if (extra & EXTRA_WIDE)
+        absorb_wide(total, in, scale, arena);
+    else
+        add_units(total, read_units(in, head), scale, arena);
+}
+
 void total_absorb(struct total *total, struct reader *in, struct arena *arena)
 {
     unsigned head = reader_byte(in);
     unsigned scale = head >> HEAD_SCALE_SHIFT & HEAD_EXTENDED;
-    uint64_t extra = 0;
     if (UNLIKELY(scale == HEAD_EXTENDED)) {
-        extra = reader_varint(in);
-        scale = (uint16_t)(extra >> EXTRA_SCALE_SHIFT);
-        total->tally |= extra & EXTRA_FLOAT ? TOTAL_FLOAT : 0;
-    } else {
-        total->tally |= total->tally ? 0 : scale;
-    }
-    total->tally += (head & HEAD_COUNTED ? reader_varint(in) : 1) * TOTAL_ONE;
-    if (UNLIKELY(extra & EXTRA_WIDE)) {
-        absorb_wide(total, in, scale, arena);
+        absorb_extended(total, in, head, arena);
         return;
     }
-    unsigned extra_bytes = head & HEAD_SIZE_MASK;
-    uint64_t word = load64(reader_bytes(in, extra_bytes + 1).data);
-    int64_t units = unzigzag(word & UINT64_MAX >> (56 - 8 * extra_bytes));
-    if (!total_add_narrow(total, units, scale, 0))
-        add_units(total, units, scale, arena);
+    uint64_t count = head & HEAD_COUNTED ? reader_varint(in) : 1;
+    struct value number = value_number(read_units(in, head), scale);
+    /* Without a branch: whether the group is new cannot be predicted. */
+    total->form |= scale & -(uint32_t)total_is_untouched(total);
+    if (UNLIKELY(count > UINT32_MAX) || !total_add_narrow(total, number, (uint32_t)count))
+        total_add_many(total, number, count, arena);
 }

@@ -9,15 +9,18 @@ struct total {
         int64_t units;
         struct wide_total *wide; /* in the arena, where TOTAL_WIDE is set */
     };
-    uint64_t tally; /* count * TOTAL_ONE + flags + the scale of `units`: one add keeps all three */
+    uint32_t form;  /* a number's total_form(), or TOTAL_WIDE */
+    uint32_t count; /* while it is not wide */
 };
 
-enum {
-    TOTAL_SCALE = 0xff,
-    TOTAL_WIDE = 0x100,
-    TOTAL_FLOAT = VALUE_FLOAT << 8,
-    TOTAL_ONE = 0x10000,
-};
+#define TOTAL_WIDE (UINT32_C(1) << 31)
+
+/* A KIND_NUMBER's scale and flags, as one integer; far from any total's form for another kind. So
+ * one subtraction checks the kind and flags of a cell, and finds the places to shift it by. */
+static inline uint32_t total_form(struct value number)
+{
+    return (uint32_t)((number.shape - value_shape(KIND_NUMBER, 0, 0, 0)) >> 32);
+}
 
 /* Adds `number` as the sum of `count` cells. */
 void total_add_many(struct total *total, struct value number, uint64_t count, struct arena *arena);
@@ -25,41 +28,38 @@ void total_add_many(struct total *total, struct value number, uint64_t count, st
 /* Adds one cell that is units / 10^scale, such as a product of two others. */
 void total_add_int128(struct total *total, int128 units, unsigned scale, struct arena *arena);
 
-/* False, with nothing changed, unless 64 bits and the total's present scale will do. */
-static inline bool total_add_narrow(struct total *total, int64_t units, unsigned scale,
-                                    uint64_t count)
+/* False, with nothing changed, unless 64 bits and the total's present form will do. */
+static inline bool total_add_narrow(struct total *total, struct value number, uint32_t count)
 {
-    uint64_t tally = total->tally;
-    unsigned gap = (unsigned)(tally & TOTAL_SCALE) - scale;
+    uint32_t gap = total->form - total_form(number);
     int64_t sum;
-    if (UNLIKELY(gap >= DECIMAL_POWERS || (tally & TOTAL_WIDE) ||
-                 __builtin_mul_overflow(units, decimal_powers[gap], &sum) ||
-                 __builtin_add_overflow(sum, total->units, &sum)))
+    if (UNLIKELY(gap >= DECIMAL_POWERS ||
+                 __builtin_mul_overflow(number.units, decimal_powers[gap], &sum) ||
+                 __builtin_add_overflow(sum, total->units, &sum) ||
+                 __builtin_add_overflow(count, total->count, &count)))
         return false;
     total->units = sum;
-    total->tally = tally + count * TOTAL_ONE;
+    total->count = count;
     return true;
+}
+
+static inline bool total_is_untouched(const struct total *total)
+{
+    return !(total->form | total->count | (uint64_t)total->units);
 }
 
 /* Adds a number; skips a missing value. */
 static inline void total_add(struct total *total, struct value number, struct arena *arena)
 {
-    if (LIKELY(number.kind == KIND_NUMBER)) {
-        if (!total->tally && number.scale <= TOTAL_SCALE)
-            total->tally = number.scale;
-        if (total_add_narrow(total, number.units, number.scale, 1)) {
-            total->tally |= (uint64_t)(number.flags & VALUE_FLOAT) << 8;
-            return;
-        }
-    }
-    if (number.kind != KIND_MISSING)
+    if (LIKELY(total_add_narrow(total, number, 1)) || number.kind == KIND_MISSING)
+        return;
+    if (number.kind == KIND_NUMBER && total_is_untouched(total))
+        *total = (struct total){{number.units}, total_form(number), 1};
+    else
         total_add_many(total, number, 1, arena);
 }
 
-static inline uint64_t total_count(const struct total *total)
-{
-    return total->tally / TOTAL_ONE;
-}
+uint64_t total_count(const struct total *total);
 
 /* Exact, with the most decimals of any cell, and flagged VALUE_FLOAT if any cell was. Missing if
  * nothing was added. */

@@ -17,6 +17,11 @@
 #define MAP_THRESHOLD (64 * KIB)
 #endif
 
+/* Blocks from this size up get whole huge pages, which speeds up random access a good deal. No
+ * operator plans for the excess, so it is only granted in the first fraction of the budget. */
+#define SMALLEST_ROUNDED (512 * KIB)
+#define ROUNDING_SHARE 16
+
 /* Stands just before each block. */
 struct header {
     size_t footprint; /* what is charged to the budget */
@@ -91,9 +96,11 @@ static bool is_mapped(size_t size)
 
 static size_t footprint_of(size_t size)
 {
-    if (is_mapped(size))
-        return size_round_up(MAPPED_OFFSET + size + READ_SLACK, PAGE);
-    return sizeof(struct header) + size + READ_SLACK;
+    if (!is_mapped(size))
+        return sizeof(struct header) + size + READ_SLACK;
+    bool is_plentiful = used + size < budget() / ROUNDING_SHARE;
+    size_t unit = is_plentiful && size >= SMALLEST_ROUNDED ? HUGE_PAGE : PAGE;
+    return size_round_up(MAPPED_OFFSET + size + READ_SLACK, unit);
 }
 
 /* Huge pages cut page faults and TLB misses. They never reach outside the mapping, so they cannot
@@ -176,10 +183,18 @@ static void *remap(struct header *block, size_t size)
     return block;
 }
 
+/* Pages that are small stay small when they move, so a block is copied into its first huge ones. */
+static bool can_remap(const struct header *old, size_t size)
+{
+    if (!is_mapped(old->size) || !is_mapped(size) || size > SIZE_MAX / 2)
+        return false;
+    return old->footprint >= HUGE_PAGE || footprint_of(size) % HUGE_PAGE != 0;
+}
+
 void *memory_resize(void *block, size_t size)
 {
     size_t old_size = block ? ((struct header *)block)[-1].size : 0;
-    if (block && is_mapped(old_size) && is_mapped(size) && size <= SIZE_MAX / 2)
+    if (block && can_remap((struct header *)block - 1, size))
         return remap(block, size);
     void *moved = memory_alloc(size);
     if (moved && block) {
