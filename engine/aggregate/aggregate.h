@@ -161,9 +161,6 @@ bool best_row_counts(const void *data, struct span key);
 /* An error value if the group's --by cells cannot be ordered, else missing. */
 struct value best_rows_verdict(const struct state *state, const void *data, struct arena *arena);
 
-/* How many rows ahead update() prefetches. Lower hides less of a miss; higher evicts too early. */
-#define UPDATE_LOOKAHEAD 16
-
 static inline struct position update_position(const struct update *update, size_t row)
 {
     return (struct position){update->position.input, update->position.offset + update->rows[row]};
@@ -172,14 +169,4 @@ static inline struct position update_position(const struct update *update, size_
 static inline void *update_state(const struct update *update, size_t row)
 {
     return update->records[row] + update->state->offset;
-}
-
-/* Starts loading the place where a later row's item will end, if it takes about `size` bytes. */
-static inline void update_prefetch_bag(const struct update *update, size_t row, size_t size)
-{
-    if (row + UPDATE_LOOKAHEAD >= update->count)
-        return;
-    const struct bag *bag = update_state(update, row + UPDATE_LOOKAHEAD);
-    if (bag->newest)
-        __builtin_prefetch(bag->newest->bytes + bag->size + size, 1);
 }

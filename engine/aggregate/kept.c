@@ -130,3 +130,12 @@ void bag_add_positioned(struct bag *bag, struct position position, struct span r
     if (rest.size)
         memcpy(item + KEY_POSITION_SIZE, rest.data, rest.size);
 }
+
+void prefetch_bags(const struct update *update, size_t ahead)
+{
+    for (size_t row = 0; row < update->count; row++) {
+        const struct bag *bag = update_state(update, row);
+        if (bag->newest)
+            __builtin_prefetch(bag->newest->bytes + bag->size + ahead, 1);
+    }
+}

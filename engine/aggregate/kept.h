@@ -102,3 +102,7 @@ size_t position_leads_key(const struct state *state, struct span key);
 /* Adds an item that is the key of `position` and then `rest`. */
 void bag_add_positioned(struct bag *bag, struct position position, struct span rest,
                         struct arena *arena);
+
+/* Starts loading the place `ahead` bytes past the end of each row's bag. As a loop without stores,
+ * this keeps many more misses in flight than the appends would. */
+void prefetch_bags(const struct update *update, size_t ahead);

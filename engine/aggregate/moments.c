@@ -19,6 +19,7 @@ enum sum {
 enum {
     /* More decimals than this are a float's, whose squares would soon fill the narrow part. */
     NARROW_SCALE = 12,
+    LOOKAHEAD = 16, /* rows */
 };
 
 /* A state of one input ends after SUMS_OF_ONE of the narrow sums. */
@@ -170,8 +171,9 @@ ALWAYS_INLINE void update_moments(const struct update *update, size_t sums)
     const struct value *y = update->inputs[sums == SUMS_OF_TWO]->cells;
     for (size_t row = 0, count = update->count; row < count; row++) {
         struct moments *moments = (void *)(records[row] + offset);
-        if (sums == SUMS_OF_TWO && row + UPDATE_LOOKAHEAD < count)
-            __builtin_prefetch(records[row + UPDATE_LOOKAHEAD] + offset + sizeof(int128) * 3);
+        /* The larger state spans a cache line that finding the group did not touch. */
+        if (sums == SUMS_OF_TWO && row + LOOKAHEAD < count)
+            __builtin_prefetch(records[row + LOOKAHEAD] + offset + 3 * sizeof(int128));
         if (LIKELY(add_row_narrow(moments, x[row], y[row], sums))) {
             moments->count++;
         } else if (x[row].kind != KIND_MISSING && y[row].kind != KIND_MISSING) {

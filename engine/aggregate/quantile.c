@@ -69,9 +69,9 @@ static void update_numbers(const struct update *update)
     const struct value *cells = update->inputs[0]->cells;
     size_t offset = update->state->offset;
     struct buffer key = {0};
+    prefetch_bags(update, WORD_SIZE);
     for (size_t row = 0, count = update->count; row < count; row++) {
         struct numbers *numbers = (void *)(records[row] + offset);
-        update_prefetch_bag(update, row, WORD_SIZE);
         int64_t word;
         if (LIKELY(word_of(cells[row], &word))) {
             char *item = bag_add(&numbers->bag, WORD_SIZE, update->arena);

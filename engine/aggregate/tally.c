@@ -239,8 +239,8 @@ static void note_notation(struct cell_tally *tally, unsigned flags)
 
 static void update_cells(const struct update *update)
 {
+    prefetch_bags(update, 8 * SHORT_ITEM);
     for (size_t row = 0, count = update->count; row < count; row++) {
-        update_prefetch_bag(update, row, 2 * SHORT_ITEM);
         struct value text = tally_text(update, row);
         if (text.kind == KIND_MISSING)
             continue;
