@@ -345,11 +345,10 @@ static inline bool trial_agrees(const struct trial *trial, struct span text)
 {
     struct buffer wanted = {0};
     struct buffer got = {0};
-    if (!buffer_reserve(&wanted, 1) || !buffer_reserve(&got, 1))
-        abort();
     oracle_read(trial, text, &wanted);
     subject_read(trial, text, &got);
-    bool agrees = span_equal(buffer_span(&wanted), buffer_span(&got));
+    bool agrees = wanted.data && got.data ? span_equal(buffer_span(&wanted), buffer_span(&got))
+                                          : wanted.size == got.size;
     if (!agrees)
         fprintf(stderr, "text:\n%.*s\nlibcsv:\n%.*s\ngroupx:\n%.*s\n", (int)text.size, text.data,
                 (int)wanted.size, wanted.data, (int)got.size, got.data);
