@@ -66,9 +66,11 @@ with_descriptors() {
     prints with_descriptors 40 "${job[@]}" -P 4 <<<"$expected"
 }
 
-# cut_at_each_read FILE SIZE ARGUMENT...
+# cut_at_each_read FILE SIZE ARGUMENT...: the first read is a look at the magic bytes, after which
+# the file is opened anew; a file that is cut by then simply is a short one.
 cut_at_each_read() {
-    sweep truncate read --must-stop --file "$1" --size "$2" -- groupx "${@:3}" -j 2 -o out.csv "$1"
+    sweep truncate read --must-stop --first 2 --file "$1" --size "$2" -- \
+        groupx "${@:3}" -j 2 -o out.csv "$1"
 }
 
 @test "a file that is cut while it is read is not taken for a short one" {
