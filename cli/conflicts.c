@@ -3,12 +3,13 @@
 #include "engine/base/error.h"
 #include "formats/output/target.h"
 
+typedef uint128 option_set __attribute__((aligned(8)));
 _Static_assert(OPTION_COUNT <= 128, "a set of options is one integer");
 #define ONE(name) ((uint128)1 << OPTION_##name)
 
 static const struct exclusion {
     enum option_id option;
-    uint128 others;
+    option_set others;
 } exclusions[] = {
     {OPTION_TOP, ONE(BOTTOM) | ONE(AGG) | ONE(DISTINCT) | ONE(ROLLUP) | ONE(PIVOT)},
     {OPTION_BOTTOM, ONE(AGG) | ONE(DISTINCT) | ONE(ROLLUP) | ONE(PIVOT)},
@@ -23,7 +24,7 @@ static const struct exclusion {
 static const struct need {
     enum option_id option;
     unsigned commands; /* where the rule holds; zero for everywhere */
-    uint128 one_of;
+    option_set one_of;
     const char *wording;
 } needs[] = {
     {OPTION_TOP, 0, ONE(BY), "--by"},
@@ -41,7 +42,7 @@ static const struct need {
 };
 
 /* The first option of the set that was given, or OPTION_COUNT. */
-static enum option_id first_given(const struct options *options, uint128 set)
+static enum option_id first_given(const struct options *options, option_set set)
 {
     enum option_id option = 0;
     while (option < OPTION_COUNT && !(options->given[option] && (set >> option & 1)))

@@ -81,7 +81,7 @@ END
 }
 
 @test "Markdown holds no markup" {
-    keys '*a* _b_ c_d' '<b>&amp;' '[x](http://y)' 'a|b\' $'l\r\nm' 'www.x.org me@x `$' >in.csv
+    keys '*a* _b_ c_d' '<b>&amp;' '[x](http://y)' "a|b\\" $'l\r\nm' 'www.x.org me@x `$' >in.csv
     prints groupx -g k --to markdown in.csv <<'END'
 | k | count() |
 | --- | --- |
@@ -120,8 +120,8 @@ END
     groupx -g 'number(v) as v' -a 'sum(v) as s' --chart many.csv >chart
     [ "$(wc -l <chart)" = 60002 ]
     [[ $(sed -n 3p chart) == *' ▏' && $(tail -1 chart) =~ \ (█){40}$ ]]
-    groupx -g 'number(v) as v' --to table many.csv >table
-    [ "$(sed -n '3p;$p' table)" = $'  0.25        1\n  15000        1' ]
+    groupx -g 'number(v) as v' --to table many.csv >aligned
+    [ "$(sed -n '3p;$p' aligned)" = $'  0.25        1\n  15000        1' ]
 }
 
 @test "xlsx has no formulas, and numbers only where nothing is lost" {

@@ -102,6 +102,7 @@ many() {
 
 @test "a closed pipe ends it quietly, even if the parent ignores SIGPIPE" {
     many
+    # shellcheck disable=SC2016
     prints bash -c 'trap "" PIPE; groupx -g k many.csv | head -1; echo "${PIPESTATUS[0]}"' <<<$'k,count()\n141'
 }
 

@@ -67,7 +67,7 @@ static void append_cell(struct value cell, char delimiter, const char *column, s
     }
     size_t start = out->size;
     value_format(cell, out);
-    if (cell.kind != KIND_LIST || out->size == start)
+    if (cell.kind != KIND_LIST || !out->data || out->size == start)
         return;
     struct span text = {out->data + start, out->size - start};
     if (is_plain(text, delimiter))
@@ -75,7 +75,7 @@ static void append_cell(struct value cell, char delimiter, const char *column, s
     struct buffer copy = {0};
     buffer_append(&copy, text.data, text.size);
     out->size = start;
-    if (copy.size)
+    if (copy.data && copy.size)
         append_quoted(buffer_span(&copy), delimiter, column, out);
     buffer_release(&copy);
 }
@@ -161,10 +161,12 @@ static void append_header(struct names names, char delimiter, struct buffer *out
         buffer_string(&copy, names.items[i]);
         if (!copy.data)
             break;
-        if (would_mislead(names.items[i], i, names.count))
-            append_quoted(buffer_span(&copy), delimiter, names.items[i], out);
+        struct span name = buffer_span(&copy);
+        if (would_mislead(names.items[i], i, names.count) ||
+            (name.size && !is_plain(name, delimiter)))
+            append_quoted(name, delimiter, names.items[i], out);
         else
-            append_cell(value_text(copy.data, copy.size), delimiter, names.items[i], out);
+            buffer_append(out, name.data, name.size);
         buffer_byte(out, i + 1 < names.count ? delimiter : '\n');
     }
     buffer_release(&copy);

@@ -98,7 +98,7 @@ static void encode_text(struct span text, bool may_be_number, struct buffer *cle
     escape_text(text, escape_for_sheet, clean);
     buffer_byte(clean, '\0');
     uint8_t decimals;
-    if (failed())
+    if (!clean->data || failed())
         return;
     if (may_be_number && survives_as_number(clean->data, &decimals)) {
         double number = strtod(clean->data, NULL);
