@@ -93,6 +93,8 @@ make_long() {
     skips 2 'n = 3'
     skips 2 'n is null'
     skips 2 'u > 100'
+    skips 2 "name = 'eve'"
+    skips 2 'name is null'
     skips 0 'x is null'
     skips 0 'name is null' --null zoë
     skips 1 'n is null or n = 1'

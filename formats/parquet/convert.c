@@ -379,6 +379,11 @@ struct column_range parquet_range(const struct parquet_rule *rule,
         low = convert_bound(field, chunk->low, arena);
         high = convert_bound(field, chunk->high, arena);
     }
+    bool may_be_empty = parquet_field_is_text(field) && low.kind == KIND_MISSING;
+    if (may_be_empty) {
+        static const char least_text[1 + READ_SLACK];
+        low = value_text(least_text, 1);
+    }
     if (low.kind != KIND_MISSING && high.kind != KIND_MISSING) {
         range.low = low;
         range.high = high;
@@ -390,7 +395,6 @@ struct column_range parquet_range(const struct parquet_rule *rule,
     }
     /* NaN, the empty string and --null texts are missing too, but are not counted as nulls. */
     range.may_be_missing = (field->is_optional && chunk->nulls) || rule->nulls.count ||
-                           field->meaning == MEANING_FLOAT ||
-                           (parquet_field_is_text(field) && low.kind == KIND_MISSING);
+                           field->meaning == MEANING_FLOAT || may_be_empty;
     return range;
 }

@@ -163,7 +163,8 @@ static struct span read_bound(struct parquet_walk *walk, enum thrift_type type)
     struct span bound = thrift_binary(&walk->thrift, type);
     if (!bound.data || bound.size > LONGEST_BOUND)
         return (struct span){0};
-    return (struct span){arena_string(&walk->arena, bound), bound.size};
+    const char *copy = arena_string(&walk->arena, bound);
+    return (struct span){copy, copy ? bound.size : 0};
 }
 
 /* Early writers compared every type as signed, and bytes as signed bytes. Their bounds, and those
