@@ -89,7 +89,7 @@ static bool has_only_constants(const struct node *node)
 
 static struct node *compute_now(struct graph *graph, const struct node *node)
 {
-    struct value cells[MOST_OPERANDS];
+    struct value cells[MOST_OPERANDS] = {0};
     struct vector vectors[MOST_OPERANDS];
     struct value result = value_missing();
     struct vector out = {.cells = &result};
@@ -123,7 +123,7 @@ bool graph_draft(struct graph *graph, const struct operation *operation, unsigne
     draft->type = operation->gives;
     draft->detail = detail;
     digest_number(&draft->digest, detail);
-    for (size_t i = 0; i < operation->arity; i++) {
+    for (size_t i = 0; i < MOST_OPERANDS && i < operation->arity; i++) {
         struct node *operand = graph_convert(graph, operands[i], operation->takes[i]);
         if (!operand)
             return false;

@@ -263,7 +263,7 @@ static struct planned_state *add_usual_state(struct planner *planner, struct rea
             inputs[i] = graph_if(graph, reading->filter, inputs[i], graph_null(graph));
     }
     draft.state.is_computed =
-        draft.state.input_count && reading->arguments[0]->operation != &operation_column;
+        reading->arguments[0] && reading->arguments[0]->operation != &operation_column;
     enum argument first = aggregate->arguments[0];
     if ((first == ARGUMENT_CELL || first == ARGUMENT_TYPED) && reading->arguments[0] &&
         reading->arguments[0]->operation == &operation_column)

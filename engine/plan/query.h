@@ -22,12 +22,12 @@ struct query {
     const char *by;
     const char *select;
     uint64_t best_count; /* N of --top or --bottom */
-    bool rollup;
     const char *pivot;
-    bool byte_order;
 
     const char *zone;
     const char *date_format;
+    bool rollup;
+    bool byte_order;
     bool raw;             /* no Unicode normalisation */
     bool has_null_option; /* so markers need no note */
 

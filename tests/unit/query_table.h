@@ -102,6 +102,7 @@ static inline size_t table_scan(const struct plan *plan, const struct small_tabl
     struct scan *scan = scan_new(plan, &self.cursor, &self.judge);
     struct scanned scanned;
     size_t kept = 0;
+    buffer_printf(log, "%zu rows\n", table->count);
     while (scan && scan_next(scan, &scanned)) {
         kept += scanned.count;
         buffer_append(log, scanned.rows, scanned.count * sizeof *scanned.rows);
