@@ -169,46 +169,16 @@ static const struct state_type state_arg_max = {RANKING_STATE("arg_max", update_
 const struct state_type state_top_rows = {RANKING_STATE("top rows", update_rows), POSITIONED};
 const struct state_type state_bottom_rows = {RANKING_STATE("bottom rows", update_rows), POSITIONED};
 
-const struct aggregate aggregate_top = {
-    .name = "top",
-    .usage = "top(x, n)",
-    .state = &state_top,
-    .arguments = {ARGUMENT_ORDERED},
-    .check_parameter = parameter_check_count,
-    .shapes_state = true,
-    .work_size = sizeof(struct best_values),
-    .take = take_value,
-    .finish = finish_values,
-};
+#define BEST_VALUES(called)                                                      \
+    .name = #called, .usage = #called "(x, n)", .arguments = {ARGUMENT_ORDERED}, \
+    .check_parameter = parameter_check_count, .shapes_state = true,              \
+    .work_size = sizeof(struct best_values), .take = take_value, .finish = finish_values
 
-const struct aggregate aggregate_bottom = {
-    .name = "bottom",
-    .usage = "bottom(x, n)",
-    .state = &state_bottom,
-    .arguments = {ARGUMENT_ORDERED},
-    .check_parameter = parameter_check_count,
-    .shapes_state = true,
-    .work_size = sizeof(struct best_values),
-    .take = take_value,
-    .finish = finish_values,
-};
+#define BEST_ARGUMENT(called)                                                                    \
+    .name = #called, .usage = #called "(x, by)", .arguments = {ARGUMENT_CELL, ARGUMENT_ORDERED}, \
+    .work_size = sizeof(struct value), .take = take_argument, .finish = finish_argument
 
-const struct aggregate aggregate_arg_min = {
-    .name = "arg_min",
-    .usage = "arg_min(x, by)",
-    .state = &state_arg_min,
-    .arguments = {ARGUMENT_CELL, ARGUMENT_ORDERED},
-    .work_size = sizeof(struct value),
-    .take = take_argument,
-    .finish = finish_argument,
-};
-
-const struct aggregate aggregate_arg_max = {
-    .name = "arg_max",
-    .usage = "arg_max(x, by)",
-    .state = &state_arg_max,
-    .arguments = {ARGUMENT_CELL, ARGUMENT_ORDERED},
-    .work_size = sizeof(struct value),
-    .take = take_argument,
-    .finish = finish_argument,
-};
+const struct aggregate aggregate_top = {BEST_VALUES(top), .state = &state_top};
+const struct aggregate aggregate_bottom = {BEST_VALUES(bottom), .state = &state_bottom};
+const struct aggregate aggregate_arg_min = {BEST_ARGUMENT(arg_min), .state = &state_arg_min};
+const struct aggregate aggregate_arg_max = {BEST_ARGUMENT(arg_max), .state = &state_arg_max};

@@ -34,7 +34,7 @@ static NEVER_INLINE void offer_any(struct extreme *best, struct value cell, int 
 }
 
 /* For a KIND_NUMBER; false if this lane cannot decide. Each side is multiplied by the other's power
- * of ten, and doubled to make room for a last bit that gives a tie to the one with more decimals.
+ * of ten. The cell needs a lead of one, or of zero if it has more decimals; `wins` is then a mask.
  */
 ALWAYS_INLINE bool offer_across_scales(struct extreme *best, struct value cell, int direction)
 {
@@ -42,8 +42,8 @@ ALWAYS_INLINE bool offer_across_scales(struct extreme *best, struct value cell, 
     if (UNLIKELY(((cell.shape ^ held.shape) & SHAPE_BUT_SCALE) || cell.scale >= DECIMAL_POWERS ||
                  held.scale >= DECIMAL_POWERS))
         return false;
-    int128 offered = (int128)cell.units * (2 * decimal_powers[held.scale]);
-    int128 standing = (int128)held.units * (2 * decimal_powers[cell.scale]);
+    int128 offered = (int128)cell.units * decimal_powers[held.scale];
+    int128 standing = (int128)held.units * decimal_powers[cell.scale];
     int128 lead = direction > 0 ? offered - standing : standing - offered;
     uint64_t wins = (uint64_t)(((cell.scale <= held.scale) - lead - 1) >> 127);
     best->number.units ^= (held.units ^ cell.units) & (int64_t)wins;
