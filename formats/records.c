@@ -267,8 +267,8 @@ static bool records_bind(struct source *source, const struct demand *demand, con
     records->input = input;
     if (!options->has_range)
         return true;
-    stream_stop_at(records->stream, options->range_end);
-    return stream_skip(records->stream,
+    return stream_stop_at(records->stream, options->range_end) &&
+           stream_skip(records->stream,
                        options->range_start - size_min(options->range_start, records->start));
 }
 

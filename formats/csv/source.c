@@ -45,8 +45,7 @@ static bool enter_range(struct csv_source *csv, struct source_cut *start)
         *start = (struct source_cut){options->range_start, options->range_line};
     }
     csv->binding.chain.ends_file = options->range_end >= size;
-    stream_stop_at(stream, options->range_end > start->offset ? options->range_end : start->offset);
-    return true;
+    return stream_stop_at(stream, size_max(options->range_end, start->offset));
 }
 
 static bool source_bind(struct source *source, const struct demand *demand, const size_t *columns,

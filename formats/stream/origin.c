@@ -26,14 +26,19 @@ const char *origin_name(const char *path)
     return strcmp(path, "-") == 0 ? "(stdin)" : path;
 }
 
+bool origin_truncated(const struct origin *origin)
+{
+    return fail(STATUS_DATA, "%s: the file was truncated while it was being read",
+                origin->feed.name);
+}
+
 bool origin_read_at(const struct origin *origin, char *to, size_t size, uint64_t offset)
 {
     const char *name = origin->feed.name;
     ssize_t count = file_read_at(origin->descriptor, to, size, origin->start + offset, name);
     if (count < 0)
         return false;
-    return (size_t)count == size ||
-           fail(STATUS_DATA, "%s: the file was truncated while it was being read", name);
+    return (size_t)count == size || origin_truncated(origin);
 }
 
 static ssize_t read_regular(struct origin *origin, char *to, size_t size)

@@ -23,5 +23,8 @@ const char *origin_name(const char *path);
 /* "-" is standard input. Free it as a feed. NULL on failure. */
 struct origin *origin_open(const char *path);
 
+/* Fails, for a file that is shorter than it was. */
+bool origin_truncated(const struct origin *origin);
+
 /* From any thread: exactly these bytes of a regular file. */
 bool origin_read_at(const struct origin *origin, char *to, size_t size, uint64_t offset);

@@ -166,9 +166,12 @@ uint64_t stream_offset(const struct stream *stream)
     return stream->offset;
 }
 
-void stream_stop_at(struct stream *stream, uint64_t offset)
+bool stream_stop_at(struct stream *stream, uint64_t offset)
 {
-    stream->end = size_min(stream->end, offset);
+    if (offset > stream->end)
+        return origin_truncated(stream->origin);
+    stream->end = offset;
+    return true;
 }
 
 /* At most this many bytes are left. */

@@ -35,8 +35,8 @@ uint64_t stream_size(const struct stream *stream);
 /* How many bytes were skipped or claimed. Not while claims are being made. */
 uint64_t stream_offset(const struct stream *stream);
 
-/* A plain file ends at this offset from now on. */
-void stream_stop_at(struct stream *stream, uint64_t offset);
+/* A plain file ends at this offset from now on. Fails if it has shrunk to less. */
+bool stream_stop_at(struct stream *stream, uint64_t offset);
 
 /* For a format that must seek: a descriptor, owned by the stream, that holds all its bytes from
  * offset zero. Anything but a plain file is first copied to a temporary file. -1 on failure. */
