@@ -17,6 +17,58 @@ examples() {
     examples samples/README.md
 }
 
+@test "docs/aggregates.md" {
+    examples docs/aggregates.md
+}
+
+@test "docs/csv.md" {
+    examples docs/csv.md
+}
+
+@test "docs/expressions.md" {
+    examples docs/expressions.md
+}
+
+@test "docs/inputs.md" {
+    examples docs/inputs.md
+}
+
+@test "docs/operations.md" {
+    examples docs/operations.md
+}
+
+@test "docs/output.md" {
+    examples docs/output.md
+}
+
+@test "docs/parquet.md" {
+    examples docs/parquet.md
+}
+
+@test "docs/values.md" {
+    examples docs/values.md
+}
+
+@test "man/groupx-cat.1" {
+    examples man/groupx-cat.1
+}
+
+@test "man/groupx-describe.1" {
+    examples man/groupx-describe.1
+}
+
+@test "man/groupx-merge.1" {
+    examples man/groupx-merge.1
+}
+
+@test "man/groupx-partition.1" {
+    examples man/groupx-partition.1
+}
+
+@test "man/groupx.1" {
+    examples man/groupx.1
+}
+
 @test "every page without a test of its own" {
     local page wrong=0
     for page in "$ROOT"/docs/*.md "$ROOT"/man/*; do
