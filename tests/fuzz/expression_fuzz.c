@@ -69,7 +69,7 @@ static void run_plan(const struct plan *plan, struct arena *arena)
     fill_table(&table, arena);
     for (size_t i = 0; i < COUNT_OF(logs); i++)
         table_scan(plan, &table, i, &logs[i]);
-    if (!failed() && !span_equal(buffer_span(&logs[0]), buffer_span(&logs[1])))
+    if (!failed() && !logs_agree(&logs[0], &logs[1]))
         abort();
     plan_explain(plan, &logs[0]);
     run_folds(plan, &table, arena);

@@ -120,7 +120,7 @@ static bool try_filter(const char *filter, struct arena *arena)
     table_scan(plan, &table, true, &coded);
     struct demand demand = plan_demand(plan, NULL);
     bool may_match = demand.may_match(demand.filter, ranges);
-    bool is_right = span_equal(buffer_span(&flat), buffer_span(&coded)) && (may_match || !kept);
+    bool is_right = logs_agree(&flat, &coded) && (may_match || !kept);
     assert_string_equal(is_right ? "" : filter, "");
     buffer_release(&flat);
     buffer_release(&coded);

@@ -115,3 +115,8 @@ static inline size_t table_scan(const struct plan *plan, const struct small_tabl
     scan_free(scan);
     return kept;
 }
+
+static inline bool logs_agree(const struct buffer *left, const struct buffer *right)
+{
+    return left->data && right->data && span_equal(buffer_span(left), buffer_span(right));
+}
