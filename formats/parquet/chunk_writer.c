@@ -156,7 +156,7 @@ static bool end_plain_page(struct chunk_writer *writer)
 {
     struct buffer *values = &writer->values;
     struct span levels = buffer_span(&writer->page);
-    if (!levels.size || !buffer_reserve(values, levels.size))
+    if (!levels.data || !buffer_reserve(values, levels.size))
         return false;
     memmove(values->data + levels.size, values->data, values->size);
     memcpy(values->data, levels.data, levels.size);
