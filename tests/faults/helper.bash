@@ -63,3 +63,12 @@ formats_job() {
     JOB=(groupx -g 'upper(k)' -w "regex_match(u, '[0-9]')" -a "avg(v), fold('', s -> s || u)"
         -j 2 -T tmp -o out.parquet 1.csv.gz 2.parquet 3.csv.zst)
 }
+
+expressions_job() {
+    prepare
+    JOB=(groupx -g "replace(k, 'k', 'é') as g, case when v > 9 then 'x' else lower(u) end as p"
+        -w "k not in ('a', 'b', 'c') and u not like '%q%' and v != :n" --param n=7
+        -a "pow(sum(v) filter (where regex_extract(u, '\d') = 1), 0.5) as s"
+        -a "fold(0, n -> if(v < 5, n + v, n), (l, r) -> l + r) as f"
+        --having 'count() > 0' --pivot p --sort 'g desc' -j 1 -o out.csv 1.csv)
+}
