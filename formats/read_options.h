@@ -10,25 +10,25 @@ enum quoting {
 };
 
 struct read_options {
-    char delimiter;
-    enum quoting quoting;
-    char quote;
-    bool no_header;
     struct names names;
     uint64_t skip;
     uint64_t skip_last;
-    bool has_skip;
-    bool has_skip_last;
     const char *comment;
-    bool raw;
     struct names nulls;
-    char decimal;
     const char *encoding;
     const char *zone; /* --tz, for timestamps that a format stores in UTC */
     const char *record;
+    const char *temp_directory;
+    enum quoting quoting;
+    char delimiter;
+    char quote;
+    bool no_header;
+    bool has_skip;
+    bool has_skip_last;
+    bool raw;
+    char decimal;
     bool big_endian;
     bool allow_missing_columns;
-    const char *temp_directory;
 
     /* For a worker: only the inputs from `share_first` up to `share_past`, if that is not zero. */
     size_t share_first;
