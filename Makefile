@@ -1,7 +1,8 @@
 # `make` builds build/groupx. The other targets are in make/; docs/testing.md lists the tests.
 
 BUILD ?= build
-CFLAGS ?= -O2 -g
+# Debian's hardening costs no time that can be measured, and -O3 with -flto gains none.
+CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -pthread -I.
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
            -Wwrite-strings -Wvla -Wpointer-arith

@@ -14,7 +14,7 @@ TIDIED = $(patsubst %.c,$(BUILD)/%.tidy,$(filter-out %_kernel.c,$(filter %.c,$(L
              $(patsubst %.c,$(BUILD)/%.$(target).tidy,$(filter %_kernel.c,$(LINTED))))
 
 lint: needs-test needs-lint
-	@$(MAKE) --keep-going BUILD=$(BUILD)/lint CFLAGS='-O2 -Werror' \
+	@$(MAKE) --keep-going BUILD=$(BUILD)/lint CFLAGS='$(filter-out -g,$(CFLAGS)) -Werror' \
 	    lint-format lint-includes lint-shell lint-python lint-c
 
 lint-format:

@@ -2,9 +2,8 @@
 load helper
 
 every_call() {
-    stops fail read,write,open,close
+    stops fail read,write,open,close,spawn
     stops break write
-    survives fail spawn
     survives stutter read,write --step 1000000
 }
 

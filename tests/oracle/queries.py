@@ -122,7 +122,9 @@ def distinct(random: Random, query: Query, table: list[Row]) -> None:
 
 def best_rows(random: Random, query: Query, table: list[Row]) -> None:
     grouping = Grouping(random, query, table, some_keys(random, 0))
-    by = random.choice([number_column("qty"), expressions.number(random)])
+    # Adding zero makes markers missing even in a group without numbers, where they would be text.
+    number = expressions.number(random)
+    by = random.choice([number_column("qty"), Expression(f"{number.text} + 0", number.of)])
     count, is_top = random.choice([1, 2, 7]), random.random() < 0.5
     query.header = ["id", *random.sample(["word", "code", "price", "wild", "at"], 2)]
     query.arguments += ["--top" if is_top else "--bottom", str(count), "--by", by.text,
