@@ -156,7 +156,8 @@ static int settle(void *context, bool has_succeeded)
 static char *hidden_path(const struct folder *folder)
 {
     uint64_t random = 0;
-    (void)getentropy(&random, sizeof random);
+    if (getentropy(&random, sizeof random))
+        random = (uint64_t)getpid();
     int size = (int)strlen(folder->path);
     while (folder->is_new && size && folder->path[size - 1] == '/')
         size--;
