@@ -60,8 +60,9 @@ bool block_writer_flush(struct block_writer *writer)
     return whole && (!block.size || writer->sink->put(writer->sink, block));
 }
 
-bool block_writer_add(struct block_writer *writer, struct entry entry)
+bool block_writer_add(struct block_writer *writer, struct span key, struct span payload)
 {
+    struct entry entry = {key, payload};
     struct buffer *last_key = &writer->key;
     size_t shared = shared_prefix(buffer_span(last_key), entry.key, 0);
     if (UNLIKELY(shared == entry.key.size) && writer->block.size && writer->combiner)

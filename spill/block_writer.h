@@ -28,7 +28,7 @@ struct block_writer {
     struct buffer combined;
 };
 
-bool block_writer_add(struct block_writer *writer, struct entry entry);
+bool block_writer_add(struct block_writer *writer, struct span key, struct span payload);
 
 /* Hands over the last block. The writer can then start another run. */
 bool block_writer_flush(struct block_writer *writer);

@@ -15,7 +15,15 @@ enum {
     WORD_SIZE = 6,
     WORD_BITS = 8 * WORD_SIZE,
     PREFETCH_BYTES = 128,
-    LAST_WORD = 0xfff0, /* keys that first differ beyond it all get one code */
+    INDEX_SHIFT = WORD_BITS + 2,
+    LAST_WORD = 0x3ff0, /* keys that first differ beyond it all get one code */
+};
+
+/* A code's lowest two bits. Equal codes with ENDS_HERE are equal keys, without a look at them. */
+enum {
+    BOUND_ENDS_HERE = 0, /* so a range's bound comes before the keys that start with it */
+    ENDS_HERE = 1,
+    GOES_ON = 2,
 };
 
 #define CODE_SAME 0
@@ -46,16 +54,21 @@ struct merge {
 ALWAYS_INLINE uint64_t make_code(size_t index, uint64_t bytes, size_t key_size)
 {
     if (UNLIKELY(index >= LAST_WORD))
-        return UINT64_C(1) << WORD_BITS;
-    size_t present = size_min(key_size - index * WORD_SIZE, WORD_SIZE);
-    uint64_t word = __builtin_bswap64(bytes & ((UINT64_C(1) << 8 * present) - 1)) >> 16;
-    return (uint64_t)(LAST_WORD + 1 - index) << WORD_BITS | word;
+        return UINT64_C(1) << INDEX_SHIFT | GOES_ON;
+    size_t left = key_size - index * WORD_SIZE;
+    size_t present = size_min(left, WORD_SIZE);
+    uint64_t word = __builtin_bswap64(bytes & ((UINT64_C(1) << 8 * present) - 1)) >> 14;
+    return (uint64_t)(LAST_WORD + 1 - index) << INDEX_SHIFT | word |
+           (ENDS_HERE + (left > WORD_SIZE));
 }
 
-static uint64_t code_of(struct span key, size_t shared)
+/* The code of a leaf's key against one that shares `shared` bytes with it. */
+static uint64_t code_of(const struct merge *merge, size_t leaf, size_t shared)
 {
+    const struct buffer *key = &merge->leaves[leaf].key;
     size_t index = shared / WORD_SIZE;
-    return make_code(index, load64(key.data + index * WORD_SIZE), key.size);
+    uint64_t code = make_code(index, load64(key->data + index * WORD_SIZE), key->size);
+    return leaf ? code : code & ~(uint64_t)ENDS_HERE;
 }
 
 static uint64_t leaf_damaged(struct leaf *leaf)
@@ -111,42 +124,42 @@ ALWAYS_INLINE uint64_t advance(struct leaf *leaf)
     return take_entry(leaf, block_read_entry(&leaf->block));
 }
 
-/* Leaves the smaller in `winner`, and the other, coded against it, in `loser`. */
-static NEVER_INLINE void break_tie(const struct merge *merge, struct player *winner,
-                                   struct player *loser)
+/* Returns the smaller, and leaves the other in `waiting`, coded against it. */
+static NEVER_INLINE uint64_t break_tie(const struct merge *merge, uint64_t rising,
+                                       struct player *waiting)
 {
-    struct span left = buffer_span(&merge->leaves[winner->leaf].key);
-    struct span right = buffer_span(&merge->leaves[loser->leaf].key);
-    size_t known = (LAST_WORD + 1 - (winner->code >> WORD_BITS)) * WORD_SIZE;
+    if (waiting->code == CODE_END)
+        return rising;
+    struct span left = buffer_span(&merge->leaves[rising].key);
+    struct span right = buffer_span(&merge->leaves[waiting->leaf].key);
+    size_t known = (LAST_WORD + 1 - (waiting->code >> INDEX_SHIFT)) * WORD_SIZE;
     size_t shared = shared_prefix(left, right, known);
     bool is_same = shared == left.size && shared == right.size;
     bool swaps;
     if (shared < left.size && shared < right.size)
         swaps = (uint8_t)right.data[shared] < (uint8_t)left.data[shared];
     else
-        swaps = is_same ? !loser->leaf : right.size < left.size;
-    uint64_t first = swaps ? loser->leaf : winner->leaf;
-    loser->leaf ^= winner->leaf ^ first;
-    winner->leaf = first;
-    loser->code = is_same ? CODE_SAME : code_of(swaps ? left : right, shared);
+        swaps = is_same ? !waiting->leaf : right.size < left.size;
+    uint64_t change = (rising ^ waiting->leaf) & -(uint64_t)swaps;
+    waiting->leaf ^= change;
+    waiting->code = is_same ? CODE_SAME : code_of(merge, waiting->leaf, shared);
+    return rising ^ change;
 }
 
-/* Which side wins cannot be predicted, so the swap is done with masks. */
-ALWAYS_INLINE struct player play(const struct merge *merge, struct player rising,
-                                 struct player *waiting)
+/* Neither who wins nor whether the keys are equal can be predicted, so both are done with masks. */
+ALWAYS_INLINE void play(const struct merge *merge, struct player *rising, struct player *waiting)
 {
-    struct player other = *waiting;
-    if (UNLIKELY(rising.code == other.code) && rising.code != CODE_SAME &&
-        rising.code != CODE_END) {
-        struct player winner = rising;
-        break_tie(merge, &winner, waiting);
-        return winner;
+    uint64_t difference = rising->code ^ waiting->code;
+    if (UNLIKELY(!(difference | (~waiting->code & GOES_ON)))) {
+        rising->leaf = break_tie(merge, rising->leaf, waiting);
+        return;
     }
-    uint64_t swaps = -(uint64_t)(other.code < rising.code);
-    uint64_t codes = (rising.code ^ other.code) & swaps;
-    uint64_t leaves = (rising.leaf ^ other.leaf) & swaps;
-    *waiting = (struct player){other.code ^ codes, other.leaf ^ leaves};
-    return (struct player){rising.code ^ codes, rising.leaf ^ leaves};
+    uint64_t swaps = -(uint64_t)(waiting->code < rising->code);
+    uint64_t leaves = (rising->leaf ^ waiting->leaf) & swaps;
+    rising->code ^= difference & swaps;
+    rising->leaf ^= leaves;
+    waiting->code = (rising->code ^ difference) & -(uint64_t)(difference != 0);
+    waiting->leaf ^= leaves;
 }
 
 /* Moves to the first key that is not below `low`. Prefix coding shows most keys to be below it
@@ -172,7 +185,7 @@ static struct player first_player(struct merge *merge, size_t index, struct key_
     if (!index)
         buffer_append(&leaf->key, range.high.data, range.high.size);
     bool has_key = index ? skip_below(leaf, range.low) : leaf->key.size > 0;
-    return (struct player){has_key ? code_of(buffer_span(&leaf->key), 0) : CODE_END, index};
+    return (struct player){has_key ? code_of(merge, index, 0) : CODE_END, index};
 }
 
 /* Returns the winner below `node`. The depth is the logarithm of the number of runs. */
@@ -181,7 +194,9 @@ static struct player play_subtree(struct merge *merge, size_t node, struct key_r
     if (node >= merge->count)
         return first_player(merge, node - merge->count, range);
     merge->losers[node] = play_subtree(merge, 2 * node, range);
-    return play(merge, play_subtree(merge, 2 * node + 1, range), &merge->losers[node]);
+    struct player winner = play_subtree(merge, 2 * node + 1, range);
+    play(merge, &winner, &merge->losers[node]);
+    return winner;
 }
 
 struct merge *merge_new(struct block_source *const *sources, size_t count, struct key_range range)
@@ -220,13 +235,14 @@ static inline bool is_over(struct player winner)
 
 bool merge_next(struct merge *merge, struct merged *merged)
 {
+    struct player *losers = merge->losers;
     struct player winner = merge->winner;
     if (LIKELY(merge->has_started && !is_over(winner))) {
         winner.code = advance(&merge->leaves[winner.leaf]);
         /* A run that ends by failing must not pass for a shorter one. */
         bool is_broken = UNLIKELY(winner.code == CODE_END) && failed_here();
         for (size_t node = is_broken ? 0 : (merge->count + winner.leaf) / 2; node; node /= 2)
-            winner = play(merge, winner, &merge->losers[node]);
+            play(merge, &winner, &losers[node]);
         merge->winner = winner;
     }
     merge->has_started = true;

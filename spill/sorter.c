@@ -147,7 +147,7 @@ bool sorter_merge(struct sorter *sorter, struct run *runs, size_t count)
         run_merge_init(&input, &sorter->access, runs, count, (struct key_range){0}, RUNS_CONSUMED);
     uint64_t left = sorter->options.most ? sorter->options.most : UINT64_MAX;
     for (struct merged merged; is_whole && left && merge_next(input.merge, &merged); left--)
-        is_whole = block_writer_add(&sorter->writer, merged.entry);
+        is_whole = block_writer_add(&sorter->writer, merged.entry.key, merged.entry.payload);
     run_merge_release(&input);
     for (size_t i = 0; i < count; i++) {
         output.run.level = (unsigned)size_max(output.run.level, runs[i].level + 1);
@@ -210,7 +210,8 @@ static bool write_sorted(struct sorter *sorter, const uint64_t *handles)
         const char *ahead = entries + (uint32_t)handles[size_min(i + PREFETCH_AHEAD, count - 1)];
         __builtin_prefetch(ahead);
         __builtin_prefetch(ahead + 48);
-        if (!block_writer_add(&sorter->writer, entry_at(entries, handles[i])))
+        struct entry entry = entry_at(entries, handles[i]);
+        if (!block_writer_add(&sorter->writer, entry.key, entry.payload))
             return false;
     }
     return true;

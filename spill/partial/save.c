@@ -75,7 +75,8 @@ static bool write_entries(void *context, struct block_sink *blocks)
         return false;
     struct block_writer writer = {.sink = blocks, .combiner = combiner, .block_size = BLOCK_SIZE};
     struct merged merged;
-    while (next_entry(filling, &merged) && block_writer_add(&writer, merged.entry))
+    while (next_entry(filling, &merged) &&
+           block_writer_add(&writer, merged.entry.key, merged.entry.payload))
         continue;
     bool is_whole = block_writer_flush(&writer);
     block_writer_release(&writer);
