@@ -19,7 +19,7 @@ void row_batch_clear(struct row_batch *batch);
 static inline void row_batch_set(struct row_batch *batch, size_t row, size_t column,
                                  struct value cell)
 {
-    batch->columns[column].cells[row] = cell;
+    batch->columns[column].cells[row] = copy_by_words(&cell);
     batch->columns[column].kinds |= KIND_BIT(cell.kind);
 }
 

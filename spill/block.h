@@ -23,19 +23,32 @@ struct coded_entry {
     struct span payload;
 };
 
+/* Sizes below this take one byte. */
+#define SHORT_SIZE 128
+
+/* Whether another entry follows, whole, with three such sizes. */
+static inline bool block_has_short_entry(const struct reader *block)
+{
+    const uint8_t *sizes = (const uint8_t *)block->at;
+    return !(load32(sizes) & 0x808080) && 3U + sizes[1] + sizes[2] <= reader_left(block);
+}
+
+static inline struct coded_entry block_read_short_entry(struct reader *block)
+{
+    const uint8_t *sizes = (const uint8_t *)block->at;
+    struct span suffix = {block->at + 3, sizes[1]};
+    struct coded_entry entry = {sizes[0], suffix, {suffix.data + suffix.size, sizes[2]}};
+    block->at = entry.payload.data + entry.payload.size;
+    return entry;
+}
+
 static inline struct coded_entry block_read_entry(struct reader *block)
 {
-    uint32_t sizes = load32(block->at);
-    size_t suffix = sizes >> 8 & 0xff;
-    size_t payload = sizes >> 16 & 0xff;
-    if (LIKELY(!(sizes & 0x808080) && 3 + suffix + payload <= reader_left(block))) {
-        const char *start = block->at + 3;
-        block->at = start + suffix + payload;
-        return (struct coded_entry){sizes & 0xff, {start, suffix}, {start + suffix, payload}};
-    }
+    if (LIKELY(block_has_short_entry(block)))
+        return block_read_short_entry(block);
     struct coded_entry entry = {.shared = reader_varint(block)};
-    suffix = reader_varint(block);
-    payload = reader_varint(block);
+    size_t suffix = reader_varint(block);
+    size_t payload = reader_varint(block);
     entry.suffix = reader_bytes(block, suffix);
     entry.payload = reader_bytes(block, payload);
     return entry;

@@ -2,24 +2,23 @@
 
 #include "engine/base/error.h"
 
-ALWAYS_INLINE bool append_entry(struct block_writer *writer, struct entry entry, size_t shared)
+#define SIZES_ROOM (3 * VARINT_MAX)
+
+/* The block has room for the suffix and payload, and SIZES_ROOM. */
+ALWAYS_INLINE void append_entry(struct block_writer *writer, struct entry entry, size_t shared)
 {
     struct buffer *block = &writer->block;
     size_t suffix = entry.key.size - shared;
-    char *to = buffer_reserve(block, 3 * VARINT_MAX + suffix + entry.payload.size);
-    if (UNLIKELY(!to))
-        return false;
-    if (LIKELY((shared | suffix | entry.payload.size) < 0x80)) {
-        store32(to, (uint32_t)(shared | suffix << 8 | entry.payload.size << 16));
-        to += 3;
-    } else {
-        to = varint_write(varint_write(varint_write(to, shared), suffix), entry.payload.size);
-    }
+    char *start = block->data + block->size;
+    char *to = start + 3;
+    if (LIKELY((shared | suffix | entry.payload.size) < SHORT_SIZE))
+        store32(start, (uint32_t)(shared | suffix << 8 | entry.payload.size << 16));
+    else
+        to = varint_write(varint_write(varint_write(start, shared), suffix), entry.payload.size);
+    writer->last_entry = block->size;
+    block->size += (size_t)(to - start) + suffix + entry.payload.size;
     copy_loosely(to, entry.key.data + shared, suffix);
     copy_loosely(to + suffix, entry.payload.data, entry.payload.size);
-    writer->last_entry = block->size;
-    block->size = (size_t)(to - block->data) + suffix + entry.payload.size;
-    return true;
 }
 
 static struct coded_entry last_entry(const struct block_writer *writer)
@@ -29,7 +28,7 @@ static struct coded_entry last_entry(const struct block_writer *writer)
     return block_read_entry(&in);
 }
 
-static NEVER_INLINE bool combine(struct block_writer *writer, struct span payload)
+static bool combine(struct block_writer *writer, struct span payload)
 {
     if (!writer->is_combining)
         writer->combiner->add(writer->combiner, last_entry(writer).payload);
@@ -39,7 +38,7 @@ static NEVER_INLINE bool combine(struct block_writer *writer, struct span payloa
 }
 
 /* Writes the last entry again, with the united payload. */
-static NEVER_INLINE bool end_combining(struct block_writer *writer)
+static bool end_combining(struct block_writer *writer)
 {
     writer->is_combining = false;
     writer->combined.size = 0;
@@ -49,7 +48,10 @@ static NEVER_INLINE bool end_combining(struct block_writer *writer)
     size_t shared = last_entry(writer).shared;
     writer->block.size = writer->last_entry;
     struct entry entry = {buffer_span(&writer->key), buffer_span(&writer->combined)};
-    return append_entry(writer, entry, shared);
+    if (!buffer_reserve(&writer->block, SIZES_ROOM + entry.key.size + entry.payload.size))
+        return false;
+    append_entry(writer, entry, shared);
+    return true;
 }
 
 bool block_writer_flush(struct block_writer *writer)
@@ -60,24 +62,38 @@ bool block_writer_flush(struct block_writer *writer)
     return whole && (!block.size || writer->sink->put(writer->sink, block));
 }
 
+/* Both buffers have room. */
+ALWAYS_INLINE bool add_new_key(struct block_writer *writer, struct entry entry, size_t shared)
+{
+    writer->key.size = entry.key.size;
+    copy_loosely(writer->key.data, entry.key.data, entry.key.size);
+    append_entry(writer, entry, shared);
+    return true;
+}
+
+static NEVER_INLINE bool add_slowly(struct block_writer *writer, struct span key,
+                                    struct span payload)
+{
+    size_t shared = shared_prefix(buffer_span(&writer->key), key, 0);
+    if (shared == key.size && writer->block.size && writer->combiner)
+        return combine(writer, payload);
+    if ((writer->is_combining && !end_combining(writer)) ||
+        (writer->block.size >= writer->block_size && !block_writer_flush(writer)))
+        return false;
+    writer->key.size = 0;
+    return buffer_reserve(&writer->key, key.size) &&
+           buffer_reserve(&writer->block, SIZES_ROOM + key.size + payload.size) &&
+           add_new_key(writer, (struct entry){key, payload}, writer->block.size ? shared : 0);
+}
+
 bool block_writer_add(struct block_writer *writer, struct span key, struct span payload)
 {
-    struct entry entry = {key, payload};
-    struct buffer *last_key = &writer->key;
-    size_t shared = shared_prefix(buffer_span(last_key), entry.key, 0);
-    if (UNLIKELY(shared == entry.key.size) && writer->block.size && writer->combiner)
-        return combine(writer, entry.payload);
-    if (UNLIKELY(writer->is_combining) && !end_combining(writer))
-        return false;
-    if (UNLIKELY(writer->block.size >= writer->block_size) && !block_writer_flush(writer))
-        return false;
-    last_key->size = 0;
-    char *to = buffer_reserve(last_key, entry.key.size);
-    if (UNLIKELY(!to))
-        return false;
-    copy_loosely(to, entry.key.data, entry.key.size);
-    last_key->size = entry.key.size;
-    return append_entry(writer, entry, writer->block.size ? shared : 0);
+    size_t shared = shared_prefix(buffer_span(&writer->key), key, 0);
+    if (UNLIKELY(shared == key.size || writer->is_combining || !writer->block.size ||
+                 writer->block.size >= writer->block_size || key.size >= writer->key.capacity ||
+                 !buffer_has_room(&writer->block, SIZES_ROOM + key.size + payload.size)))
+        return add_slowly(writer, key, payload);
+    return add_new_key(writer, (struct entry){key, payload}, shared);
 }
 
 void block_writer_release(struct block_writer *writer)

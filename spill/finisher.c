@@ -77,14 +77,21 @@ static void finish_column(struct finisher *self, size_t index)
     const struct plan *plan = self->plan;
     const struct call *call = &plan->calls[index];
     bool bag_stayed = group_bag_stays(self->format, (size_t)(call->state - plan->states));
-    for (size_t row = 0; row < self->groups.count; row++) {
-        struct finishing finishing =
-            finishing_of(self, call, self->records + row * plan->finishing_size);
-        if (bag_stayed)
+    struct value (*finish)(const struct finishing *) = call->aggregate->finish;
+    struct vector *column = &self->groups.columns[plan->key_count + index];
+    struct finishing finishing = finishing_of(self, call, self->records);
+    size_t stride = plan->finishing_size;
+    unsigned kinds = 0;
+    for (struct value *cell = column->cells, *end = cell + self->groups.count; cell < end; cell++) {
+        if (UNLIKELY(bag_stayed))
             call->aggregate->take_all(&finishing, finishing.data);
-        row_batch_set(&self->groups, row, plan->key_count + index,
-                      call->aggregate->finish(&finishing));
+        struct value result = finish(&finishing);
+        *cell = copy_by_words(&result);
+        kinds |= KIND_BIT(result.kind);
+        finishing.data = (char *)finishing.data + stride;
+        finishing.work = (char *)finishing.work + stride;
     }
+    column->kinds = kinds;
 }
 
 static NEVER_INLINE bool deliver(struct finisher *self)
@@ -151,7 +158,7 @@ static bool add_best_row(struct finisher *self, struct span key)
     return true;
 }
 
-static bool add_item(struct finisher *self, const struct merged *merged)
+ALWAYS_INLINE bool add_item(struct finisher *self, const struct merged *merged)
 {
     struct span key = merged->entry.key;
     if (!self->record || key.size < self->key_size + ITEM_TAG_SIZE)
@@ -173,13 +180,13 @@ static bool add_item(struct finisher *self, const struct merged *merged)
     return true;
 }
 
-ALWAYS_INLINE bool start_group(struct finisher *self, struct span key)
+ALWAYS_INLINE bool start_group(struct finisher *self, struct span key, bool has_bags)
 {
-    if (self->repeats)
+    if (has_bags && self->repeats)
         take_waiting_item(self);
-    self->key_size = key.size - (self->format->has_bags && key.size);
+    self->key_size = key.size - (has_bags && key.size);
     self->group_count++;
-    if (self->takes_best_rows) {
+    if (has_bags && self->takes_best_rows) {
         self->best_rows_left = self->plan->query->best_count;
         self->record = self->records;
         arena_reset(&self->best_arena);
@@ -192,15 +199,22 @@ ALWAYS_INLINE bool start_group(struct finisher *self, struct span key)
     return true;
 }
 
-ALWAYS_INLINE bool add_entry(struct finisher *self, const struct merged *merged)
+ALWAYS_INLINE bool add_entry(struct finisher *self, const struct merged *merged, bool has_bags)
 {
-    if (group_entry_is_item(self->format, merged->entry))
+    if (has_bags && group_entry_is_item(self->format, merged->entry))
         return add_item(self, merged);
-    if ((!merged->repeats_key || !self->record) && !start_group(self, merged->entry.key))
+    if ((!merged->repeats_key || !self->record) && !start_group(self, merged->entry.key, has_bags))
         return false;
-    return group_entry_absorb(self->format, self->record, merged->entry.payload,
-                              &self->absorption) ||
+    return group_entry_absorb(self->format, self->record, merged->entry.payload, &self->absorption,
+                              has_bags) ||
            group_entry_damaged();
+}
+
+ALWAYS_INLINE void add_entries(struct finisher *self, struct merge *merge, bool has_bags)
+{
+    struct merged merged;
+    while (merge_next(merge, &merged) && add_entry(self, &merged, has_bags))
+        continue;
 }
 
 static void add_empty_total(struct finisher *self)
@@ -221,9 +235,10 @@ bool finisher_run(struct finisher *finisher, uint64_t piece, struct merge *merge
     finisher->record = NULL;
     if (!merge)
         add_empty_total(finisher);
-    struct merged merged;
-    while (merge && merge_next(merge, &merged) && add_entry(finisher, &merged))
-        continue;
+    else if (finisher->format->has_bags)
+        add_entries(finisher, merge, true);
+    else
+        add_entries(finisher, merge, false);
     if (finisher->repeats)
         take_waiting_item(finisher);
     if (!failed_here())

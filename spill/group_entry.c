@@ -40,44 +40,28 @@ bool group_entry_damaged(void)
     return fail(STATUS_DATA, "a partial result is damaged: a state does not fit its query");
 }
 
+/* `has_bags` is the format's; where it is a constant, the checks for bags fold away. */
 ALWAYS_INLINE void encode_states(const struct group_format *format, const char *record,
-                                 struct buffer *out)
+                                 struct buffer *out, bool has_bags)
 {
-    const struct plan *plan = format->plan;
-    if (format->has_bags)
+    const struct state *first = format->plan->states;
+    const struct state *end = first + format->plan->state_count;
+    if (has_bags)
         buffer_byte(out, 0);
-    for (size_t i = 0; i < plan->state_count; i++) {
-        const struct state *state = &plan->states[i];
-        if (UNLIKELY(group_bag_stays(format, i)))
+    for (const struct state *state = first; state < end; state++) {
+        if (has_bags && group_bag_stays(format, (size_t)(state - first)))
             buffer_append(out, record + state->offset, sizeof(struct bag));
-        if (state->type->encode)
+        if (!has_bags || state->type->encode)
             state->type->encode(state, record + state->offset, out);
     }
 }
 
-static void absorb_bag(struct bag *into, struct reader *in)
+void group_absorb_bag(struct bag *into, struct reader *in)
 {
     struct bag from = {0};
     struct span bytes = reader_bytes(in, sizeof from);
     memcpy(&from, bytes.data, bytes.size);
     bag_splice(into, &from);
-}
-
-bool group_entry_absorb(const struct group_format *format, char *record, struct span payload,
-                        const struct absorption *absorption)
-{
-    const struct plan *plan = format->plan;
-    struct reader in = {payload.data, payload.data + payload.size, false};
-    if (format->has_bags)
-        reader_byte(&in);
-    for (size_t i = 0; i < plan->state_count; i++) {
-        const struct state *state = &plan->states[i];
-        if (UNLIKELY(group_bag_stays(format, i)))
-            absorb_bag((void *)(record + state->offset), &in);
-        if (state->type->absorb)
-            state->type->absorb(state, record + state->offset, &in, absorption);
-    }
-    return !in.damaged && in.at == in.end;
 }
 
 static inline void trim_scratch(struct arena *scratch)
@@ -132,7 +116,7 @@ static bool keep_group_key(struct unloading *unloading, struct span key)
 }
 
 ALWAYS_INLINE bool add_group(struct unloading *unloading, const struct rows *keys, size_t row,
-                             const char *record)
+                             const char *record, bool has_bags)
 {
     const struct group_format *format = unloading->format;
     struct sorter *sorter = unloading->sorter;
@@ -143,14 +127,14 @@ ALWAYS_INLINE bool add_group(struct unloading *unloading, const struct rows *key
         key_encode(keys->columns[key].cells[row], format->plan->keys[key].style, out,
                    &unloading->scratch);
     trim_scratch(&unloading->scratch);
-    if (format->has_bags) {
+    if (has_bags) {
         if (!keep_group_key(unloading, sorter_end_key(sorter)))
             return false;
         buffer_byte(out, 0);
     }
     sorter_end_key(sorter);
-    encode_states(format, record, out);
-    return sorter_end(sorter) && (!format->has_bags || add_bags(unloading, record));
+    encode_states(format, record, out, has_bags);
+    return sorter_end(sorter) && (!has_bags || add_bags(unloading, record));
 }
 
 static void settle(const struct plan *plan, char *const *records, size_t count, struct arena *arena)
@@ -168,7 +152,9 @@ bool group_entries_add(const struct group_format *format, const struct rows *key
     struct unloading unloading = {.format = format, .sorter = sorter};
     settle(format->plan, records, keys->count, arena);
     size_t row = 0;
-    while (row < keys->count && add_group(&unloading, keys, row, records[row]))
+    while (row < keys->count &&
+           (format->has_bags ? add_group(&unloading, keys, row, records[row], true)
+                             : add_group(&unloading, keys, row, records[row], false)))
         row++;
     buffer_release(&unloading.group_key);
     arena_release(&unloading.scratch);
@@ -182,7 +168,8 @@ static void combiner_add(struct combiner *combiner, struct span payload)
     if (group_entry_is_item(self->format, (struct entry){.payload = payload}))
         self->repeats += reader_varint(&in);
     else if (!group_entry_absorb(self->format, self->record, payload,
-                                 &(struct absorption){&self->arena, self->shift}))
+                                 &(struct absorption){&self->arena, self->shift},
+                                 self->format->has_bags))
         group_entry_damaged();
 }
 
@@ -194,7 +181,7 @@ static void combiner_take(struct combiner *combiner, struct buffer *out)
         self->repeats = 0;
         return;
     }
-    encode_states(self->format, self->record, out);
+    encode_states(self->format, self->record, out, self->format->has_bags);
     clear_loosely(self->record, self->format->plan->state_size);
     arena_reset(&self->arena);
 }

@@ -50,9 +50,27 @@ static inline size_t item_state(const char *tag)
 bool group_entries_add(const struct group_format *format, const struct rows *keys,
                        char *const *records, struct arena *arena, struct sorter *sorter);
 
-/* Merges the payload of a group's first entry into its record; false if it is damaged. */
-bool group_entry_absorb(const struct group_format *format, char *record, struct span payload,
-                        const struct absorption *absorption);
+void group_absorb_bag(struct bag *into, struct reader *in);
+
+/* Merges the payload of a group's first entry into its record; false if it is damaged. `has_bags`
+ * is the format's; where it is a constant, the checks for bags fold away. */
+ALWAYS_INLINE bool group_entry_absorb(const struct group_format *format, char *record,
+                                      struct span payload, const struct absorption *absorption,
+                                      bool has_bags)
+{
+    const struct state *first = format->plan->states;
+    const struct state *end = first + format->plan->state_count;
+    struct reader in = {payload.data, payload.data + payload.size, false};
+    if (has_bags)
+        reader_byte(&in);
+    for (const struct state *state = first; state < end; state++) {
+        if (has_bags && group_bag_stays(format, (size_t)(state - first)))
+            group_absorb_bag((void *)(record + state->offset), &in);
+        if (!has_bags || state->type->absorb)
+            state->type->absorb(state, record + state->offset, &in, absorption);
+    }
+    return !in.damaged && in.at == in.end;
+}
 
 /* Fails for an entry that no release writes, though its checksums hold. */
 bool group_entry_damaged(void);

@@ -15,6 +15,7 @@ enum {
     WORD_SIZE = 6,
     WORD_BITS = 8 * WORD_SIZE,
     PREFETCH_BYTES = 128,
+    READY_ENTRIES = 64,
     INDEX_SHIFT = WORD_BITS + 2,
     LAST_WORD = 0x3ff0, /* keys that first differ beyond it all get one code */
 };
@@ -42,12 +43,15 @@ struct player {
     uint64_t leaf;
 };
 
-struct merge {
+struct tree {
+    struct merge merge;
     size_t count;
     struct leaf *leaves;
     struct player *losers; /* node i plays nodes 2i and 2i + 1; leaf j is node count + j */
     struct player winner;
     bool has_started;
+    struct merged ready[READY_ENTRIES];
+    char ready_keys[READY_ENTRIES * SHORT_SIZE];
 };
 
 /* `bytes` holds the key from word `index` on, first byte lowest, and then anything. */
@@ -63,9 +67,9 @@ ALWAYS_INLINE uint64_t make_code(size_t index, uint64_t bytes, size_t key_size)
 }
 
 /* The code of a leaf's key against one that shares `shared` bytes with it. */
-static uint64_t code_of(const struct merge *merge, size_t leaf, size_t shared)
+static uint64_t code_of(const struct tree *tree, size_t leaf, size_t shared)
 {
-    const struct buffer *key = &merge->leaves[leaf].key;
+    const struct buffer *key = &tree->leaves[leaf].key;
     size_t index = shared / WORD_SIZE;
     uint64_t code = make_code(index, load64(key->data + index * WORD_SIZE), key->size);
     return leaf ? code : code & ~(uint64_t)ENDS_HERE;
@@ -78,28 +82,32 @@ static uint64_t leaf_damaged(struct leaf *leaf)
     return CODE_END;
 }
 
-/* The word is put together from the old key and the suffix: loading it from the bytes just copied
- * would stall. */
-ALWAYS_INLINE uint64_t take_entry(struct leaf *leaf, struct coded_entry entry)
+/* The key has room. The word is put together from the old key and the suffix: loading it from the
+ * bytes just copied would stall. */
+ALWAYS_INLINE uint64_t move_to(struct leaf *leaf, struct coded_entry entry)
 {
-    if (UNLIKELY(entry.shared > leaf->key.size || leaf->block.damaged))
-        return leaf_damaged(leaf);
-    leaf->key.size = entry.shared;
-    char *to = buffer_reserve(&leaf->key, entry.suffix.size);
-    if (UNLIKELY(!to))
-        return CODE_END;
+    char *key = leaf->key.data;
+    size_t size = entry.shared + entry.suffix.size;
     size_t index = (uint32_t)entry.shared / WORD_SIZE;
     size_t old_bits = 8 * (entry.shared - index * WORD_SIZE);
-    uint64_t old = load64(leaf->key.data + index * WORD_SIZE) & ((UINT64_C(1) << old_bits) - 1);
-    uint64_t bytes = old | load64(entry.suffix.data) << old_bits;
-    copy_loosely(to, entry.suffix.data, entry.suffix.size);
-    leaf->key.size += entry.suffix.size;
+    uint64_t old = load64(key + index * WORD_SIZE) & ((UINT64_C(1) << old_bits) - 1);
+    uint64_t code = make_code(index, old | load64(entry.suffix.data) << old_bits, size);
+    leaf->key.size = size;
     leaf->payload = entry.payload;
-    return entry.suffix.size ? make_code(index, bytes, leaf->key.size) : CODE_SAME;
+    copy_loosely(key + entry.shared, entry.suffix.data, entry.suffix.size);
+    return entry.suffix.size ? code : CODE_SAME;
+}
+
+static uint64_t take_entry(struct leaf *leaf, struct coded_entry entry)
+{
+    if (entry.shared > leaf->key.size || leaf->block.damaged)
+        return leaf_damaged(leaf);
+    leaf->key.size = entry.shared;
+    return buffer_reserve(&leaf->key, entry.suffix.size) ? move_to(leaf, entry) : CODE_END;
 }
 
 /* A block starts with a whole key, so what it shares with the last one must be found here. */
-static NEVER_INLINE uint64_t start_block(struct leaf *leaf)
+static uint64_t start_block(struct leaf *leaf)
 {
     struct span block;
     if (leaf->block.damaged || !leaf->source->next(leaf->source, &block))
@@ -115,23 +123,21 @@ static NEVER_INLINE uint64_t start_block(struct leaf *leaf)
 }
 
 /* Moves to the next entry and returns its code against the one before. */
-ALWAYS_INLINE uint64_t advance(struct leaf *leaf)
+static uint64_t advance(struct leaf *leaf)
 {
     if (UNLIKELY(leaf->block.at == leaf->block.end))
         return start_block(leaf);
-    /* There are more runs than the processor follows by itself. */
-    __builtin_prefetch(leaf->block.at + PREFETCH_BYTES);
     return take_entry(leaf, block_read_entry(&leaf->block));
 }
 
 /* Returns the smaller, and leaves the other in `waiting`, coded against it. */
-static NEVER_INLINE uint64_t break_tie(const struct merge *merge, uint64_t rising,
+static NEVER_INLINE uint64_t break_tie(const struct tree *tree, uint64_t rising,
                                        struct player *waiting)
 {
     if (waiting->code == CODE_END)
         return rising;
-    struct span left = buffer_span(&merge->leaves[rising].key);
-    struct span right = buffer_span(&merge->leaves[waiting->leaf].key);
+    struct span left = buffer_span(&tree->leaves[rising].key);
+    struct span right = buffer_span(&tree->leaves[waiting->leaf].key);
     size_t known = (LAST_WORD + 1 - (waiting->code >> INDEX_SHIFT)) * WORD_SIZE;
     size_t shared = shared_prefix(left, right, known);
     bool is_same = shared == left.size && shared == right.size;
@@ -142,16 +148,16 @@ static NEVER_INLINE uint64_t break_tie(const struct merge *merge, uint64_t risin
         swaps = is_same ? !waiting->leaf : right.size < left.size;
     uint64_t change = (rising ^ waiting->leaf) & -(uint64_t)swaps;
     waiting->leaf ^= change;
-    waiting->code = is_same ? CODE_SAME : code_of(merge, waiting->leaf, shared);
+    waiting->code = is_same ? CODE_SAME : code_of(tree, waiting->leaf, shared);
     return rising ^ change;
 }
 
 /* Neither who wins nor whether the keys are equal can be predicted, so both are done with masks. */
-ALWAYS_INLINE void play(const struct merge *merge, struct player *rising, struct player *waiting)
+ALWAYS_INLINE void play(const struct tree *tree, struct player *rising, struct player *waiting)
 {
     uint64_t difference = rising->code ^ waiting->code;
     if (UNLIKELY(!(difference | (~waiting->code & GOES_ON)))) {
-        rising->leaf = break_tie(merge, rising->leaf, waiting);
+        rising->leaf = break_tie(tree, rising->leaf, waiting);
         return;
     }
     uint64_t swaps = -(uint64_t)(waiting->code < rising->code);
@@ -179,53 +185,59 @@ static bool skip_below(struct leaf *leaf, struct span low)
     return false;
 }
 
-static struct player first_player(struct merge *merge, size_t index, struct key_range range)
+static struct player first_player(struct tree *tree, size_t index, struct key_range range)
 {
-    struct leaf *leaf = &merge->leaves[index];
+    struct leaf *leaf = &tree->leaves[index];
     if (!index)
         buffer_append(&leaf->key, range.high.data, range.high.size);
     bool has_key = index ? skip_below(leaf, range.low) : leaf->key.size > 0;
-    return (struct player){has_key ? code_of(merge, index, 0) : CODE_END, index};
+    return (struct player){has_key ? code_of(tree, index, 0) : CODE_END, index};
 }
 
 /* Returns the winner below `node`. The depth is the logarithm of the number of runs. */
-static struct player play_subtree(struct merge *merge, size_t node, struct key_range range)
+static struct player play_subtree(struct tree *tree, size_t node, struct key_range range)
 {
-    if (node >= merge->count)
-        return first_player(merge, node - merge->count, range);
-    merge->losers[node] = play_subtree(merge, 2 * node, range);
-    struct player winner = play_subtree(merge, 2 * node + 1, range);
-    play(merge, &winner, &merge->losers[node]);
+    if (node >= tree->count)
+        return first_player(tree, node - tree->count, range);
+    tree->losers[node] = play_subtree(tree, 2 * node, range);
+    struct player winner = play_subtree(tree, 2 * node + 1, range);
+    play(tree, &winner, &tree->losers[node]);
     return winner;
 }
 
 struct merge *merge_new(struct block_source *const *sources, size_t count, struct key_range range)
 {
-    struct merge *merge = memory_zeroed(1, sizeof *merge);
-    if (!merge)
+    struct tree *tree = memory_alloc(sizeof *tree);
+    if (!tree)
         return NULL;
-    merge->leaves = memory_zeroed(count + 1, sizeof *merge->leaves);
-    merge->losers = memory_zeroed(count + 1, sizeof *merge->losers);
-    if (!merge->leaves || !merge->losers) {
-        merge_free(merge);
+    tree->merge = (struct merge){0};
+    tree->has_started = false;
+    tree->leaves = memory_zeroed(count + 1, sizeof *tree->leaves);
+    tree->losers = memory_zeroed(count + 1, sizeof *tree->losers);
+    tree->count = tree->leaves ? count + 1 : 0;
+    bool is_whole = tree->leaves && tree->losers;
+    for (size_t i = 0; is_whole && i < count; i++) {
+        tree->leaves[i + 1].source = sources[i];
+        is_whole = buffer_reserve(&tree->leaves[i + 1].key, 2 * SHORT_SIZE);
+    }
+    if (!is_whole) {
+        merge_free(&tree->merge);
         return NULL;
     }
-    merge->count = count + 1;
-    for (size_t i = 0; i < count; i++)
-        merge->leaves[i + 1].source = sources[i];
-    merge->winner = play_subtree(merge, 1, range);
-    return merge;
+    tree->winner = play_subtree(tree, 1, range);
+    return &tree->merge;
 }
 
 void merge_free(struct merge *merge)
 {
     if (!merge)
         return;
-    for (size_t i = 0; i < merge->count; i++)
-        buffer_release(&merge->leaves[i].key);
-    memory_free(merge->leaves);
-    memory_free(merge->losers);
-    memory_free(merge);
+    struct tree *tree = CONTAINER_OF(merge, struct tree, merge);
+    for (size_t i = 0; i < tree->count; i++)
+        buffer_release(&tree->leaves[i].key);
+    memory_free(tree->leaves);
+    memory_free(tree->losers);
+    memory_free(tree);
 }
 
 static inline bool is_over(struct player winner)
@@ -233,20 +245,56 @@ static inline bool is_over(struct player winner)
     return !winner.leaf || winner.code == CODE_END;
 }
 
-bool merge_next(struct merge *merge, struct merged *merged)
+/* Plays the winner's leaf, with its next entry's code, up to the root. */
+ALWAYS_INLINE struct player replay(const struct tree *tree, struct player rising)
 {
-    struct player *losers = merge->losers;
-    struct player winner = merge->winner;
-    if (LIKELY(merge->has_started && !is_over(winner))) {
-        winner.code = advance(&merge->leaves[winner.leaf]);
-        /* A run that ends by failing must not pass for a shorter one. */
-        bool is_broken = UNLIKELY(winner.code == CODE_END) && failed_here();
-        for (size_t node = is_broken ? 0 : (merge->count + winner.leaf) / 2; node; node /= 2)
-            play(merge, &winner, &losers[node]);
-        merge->winner = winner;
+    struct player *losers = tree->losers;
+    for (size_t node = (tree->count + rising.leaf) / 2; node; node /= 2)
+        play(tree, &rising, &losers[node]);
+    return rising;
+}
+
+/* Goes on for as long as entries are short and no block ends, since the entries before point into
+ * the blocks. The last is left in its leaf. */
+static struct merged *fill_ready(struct tree *tree)
+{
+    struct player winner = tree->winner;
+    struct merged *to = tree->ready;
+    for (char *key = tree->ready_keys; !is_over(winner);) {
+        struct leaf *leaf = &tree->leaves[winner.leaf];
+        struct merged *added = to++;
+        *added =
+            (struct merged){{buffer_span(&leaf->key), leaf->payload}, winner.code == CODE_SAME};
+        if (UNLIKELY(to == tree->ready + READY_ENTRIES || leaf->key.size > SHORT_SIZE ||
+                     !block_has_short_entry(&leaf->block)))
+            break;
+        struct coded_entry entry = block_read_short_entry(&leaf->block);
+        if (UNLIKELY(entry.shared > leaf->key.size)) {
+            leaf_damaged(leaf);
+            break;
+        }
+        copy_loosely(key, leaf->key.data, leaf->key.size);
+        added->entry.key.data = key;
+        key += leaf->key.size;
+        /* There are more runs than the processor follows by itself. */
+        __builtin_prefetch(leaf->block.at + PREFETCH_BYTES);
+        winner.code = move_to(leaf, entry);
+        winner = replay(tree, winner);
     }
-    merge->has_started = true;
-    const struct leaf *leaf = &merge->leaves[winner.leaf];
-    *merged = (struct merged){{buffer_span(&leaf->key), leaf->payload}, winner.code == CODE_SAME};
-    return !is_over(winner);
+    tree->winner = winner;
+    return to;
+}
+
+bool merge_refill(struct merge *merge)
+{
+    struct tree *tree = CONTAINER_OF(merge, struct tree, merge);
+    if (tree->has_started && !is_over(tree->winner)) {
+        tree->winner.code = advance(&tree->leaves[tree->winner.leaf]);
+        /* A run that ends by failing must not pass for a shorter one. */
+        if (tree->winner.code != CODE_END || !failed_here())
+            tree->winner = replay(tree, tree->winner);
+    }
+    tree->has_started = true;
+    *merge = (struct merge){tree->ready, fill_ready(tree)};
+    return merge->next != merge->end;
 }

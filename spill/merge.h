@@ -10,15 +10,29 @@ struct key_range {
     struct span high;
 };
 
-/* Borrows the sources and the bounds. A source may start anywhere before the range. */
-struct merge *merge_new(struct block_source *const *sources, size_t count, struct key_range range);
-void merge_free(struct merge *merge);
-
 struct merged {
     struct entry entry;
     bool repeats_key; /* the entry before had the same key */
 };
 
+/* The entries that are ready to be handed out. The rest of a merge is private. */
+struct merge {
+    const struct merged *next;
+    const struct merged *end;
+};
+
+/* Borrows the sources and the bounds. A source may start anywhere before the range. */
+struct merge *merge_new(struct block_source *const *sources, size_t count, struct key_range range);
+void merge_free(struct merge *merge);
+
+bool merge_refill(struct merge *merge);
+
 /* False at the end or after a failure. Equal keys come in no particular order. The entry lives
  * until the next call. */
-bool merge_next(struct merge *merge, struct merged *merged);
+static inline bool merge_next(struct merge *merge, struct merged *merged)
+{
+    if (UNLIKELY(merge->next == merge->end) && !merge_refill(merge))
+        return false;
+    *merged = *merge->next++;
+    return true;
+}

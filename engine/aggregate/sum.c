@@ -2,13 +2,28 @@
 #include "engine/aggregate/catalog.h"
 #include "engine/aggregate/total.h"
 
-static void update_total(const struct update *update)
+/* Returns the first row that needs the slow lane. Without a call, all stays in registers. */
+static NEVER_INLINE size_t add_quickly(const struct update *update, size_t row)
 {
     char *const *records = update->records;
     size_t offset = update->state->offset;
     const struct value *cells = update->inputs[0]->cells;
-    for (size_t row = 0, count = update->count; row < count; row++)
-        total_add((void *)(records[row] + offset), cells[row], update->arena);
+    size_t count = update->count;
+    while (row < count && total_add_quickly((void *)(records[row] + offset), &cells[row]))
+        row++;
+    return row;
+}
+
+static void update_total(const struct update *update)
+{
+    const struct value *cells = update->inputs[0]->cells;
+    for (size_t row = 0; row < update->count; row++) {
+        const struct total *total = update_state(update, row);
+        if (total->form != TOTAL_WIDE)
+            row = add_quickly(update, row);
+        if (row < update->count && cells[row].kind != KIND_MISSING)
+            total_add_many(update_state(update, row), cells[row], 1, update->arena);
+    }
 }
 
 static void encode(const struct state *state, const void *data, struct buffer *out)

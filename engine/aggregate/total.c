@@ -16,6 +16,7 @@ enum {
     EXTRA_WIDE = 1,
     EXTRA_FLOAT = 2,
     EXTRA_SCALE_SHIFT = 2,
+    LARGEST_NARROW_BYTES = 1 + 2 * VARINT_MAX + 8,
     LARGEST_WIDE_BYTES = 1 << 16,
 };
 
@@ -258,10 +259,17 @@ struct value total_value(const struct total *total, struct arena *arena)
     return sum;
 }
 
-struct value total_sum(const struct total *total, struct arena *arena)
+static NEVER_INLINE struct value rounded_sum(const struct total *total, struct arena *arena)
 {
     struct value sum = total_value(total, arena);
     return sum.flags & VALUE_FLOAT ? decimal_significant(sum, arena) : sum;
+}
+
+struct value total_sum(const struct total *total, struct arena *arena)
+{
+    if (LIKELY(total->form <= UINT16_MAX && total->count))
+        return narrow_value(total);
+    return rounded_sum(total, arena);
 }
 
 struct value total_average(const struct total *total, struct arena *arena)
@@ -295,30 +303,47 @@ static unsigned extra_of(const struct total *total)
            (is_wide(total) ? EXTRA_WIDE : 0);
 }
 
-void total_encode(const struct total *total, struct buffer *out)
+/* Writes the units at `to`, completes the head and returns the end. */
+ALWAYS_INLINE char *write_units(char *head, char *to, unsigned marks, int64_t units)
 {
-    char *head = buffer_reserve(out, 1 + 2 * VARINT_MAX + sizeof total->units);
+    unsigned extra_bytes = (unsigned)(63 ^ __builtin_clzll(zigzag(units) | 1)) / 8;
+    *head = (char)(marks | extra_bytes);
+    store64(to, zigzag(units));
+    return to + extra_bytes + 1;
+}
+
+static NEVER_INLINE void encode_any(const struct total *total, struct buffer *out)
+{
+    char *head = buffer_reserve(out, LARGEST_NARROW_BYTES);
     if (!head)
         return;
     char *to = head + 1;
-    unsigned form = total->form;
-    if (UNLIKELY(form >= HEAD_EXTENDED)) {
+    unsigned marks = (unsigned)size_min(total->form, HEAD_EXTENDED) << HEAD_SCALE_SHIFT;
+    if (total->form >= HEAD_EXTENDED)
         to = varint_write(to, extra_of(total));
-        form = HEAD_EXTENDED;
-    }
-    bool is_counted = total->count != 1;
-    if (is_counted)
+    if (total->count != 1) {
+        marks |= HEAD_COUNTED;
         to = varint_write(to, total_count(total));
-    uint64_t units = is_wide(total) ? 0 : zigzag(total->units);
-    unsigned extra_bytes = (unsigned)(63 - __builtin_clzll(units | 1)) / 8;
-    out->size = (size_t)(to - out->data) + (is_wide(total) ? 0 : extra_bytes + 1);
-    if (UNLIKELY(is_wide(total))) {
-        *head = (char)(HEAD_EXTENDED << HEAD_SCALE_SHIFT | HEAD_COUNTED);
+    }
+    *head = (char)marks;
+    if (!is_wide(total))
+        to = write_units(head, to, marks, total->units);
+    out->size += (size_t)(to - head);
+    if (is_wide(total))
         encode_wide(total->wide, out);
+}
+
+void total_encode(const struct total *total, struct buffer *out)
+{
+    if (total->form >= HEAD_EXTENDED || total->count != 1 ||
+        !buffer_has_room(out, LARGEST_NARROW_BYTES)) {
+        encode_any(total, out);
         return;
     }
-    *head = (char)(extra_bytes | form << HEAD_SCALE_SHIFT | (is_counted ? HEAD_COUNTED : 0));
-    store64(to, units);
+    size_t size = out->size;
+    char *head = out->data + size;
+    char *end = write_units(head, head + 1, total->form << HEAD_SCALE_SHIFT, total->units);
+    out->size = size + (size_t)(end - head);
 }
 
 static NEVER_INLINE void absorb_wide(struct total *total, struct reader *in, unsigned scale,
@@ -343,38 +368,45 @@ static NEVER_INLINE void absorb_wide(struct total *total, struct reader *in, uns
     }
 }
 
-ALWAYS_INLINE int64_t read_units(struct reader *in, unsigned head)
+ALWAYS_INLINE int64_t units_at(const char *bytes, unsigned head)
 {
-    unsigned extra_bytes = head & HEAD_SIZE_MASK;
-    uint64_t word = load64(reader_bytes(in, extra_bytes + 1).data);
-    return unzigzag(word & UINT64_MAX >> (56 - 8 * extra_bytes));
+    return unzigzag(load64(bytes) & UINT64_MAX >> (56 - 8 * (head & HEAD_SIZE_MASK)));
 }
 
-static NEVER_INLINE void absorb_extended(struct total *total, struct reader *in, unsigned head,
-                                         struct arena *arena)
+static NEVER_INLINE void absorb_any(struct total *total, struct reader *in, struct arena *arena)
 {
-    uint64_t extra = reader_varint(in);
+    unsigned head = reader_byte(in);
+    uint64_t extra = head >> HEAD_SCALE_SHIFT & HEAD_EXTENDED;
+    extra = extra == HEAD_EXTENDED ? reader_varint(in) : extra << EXTRA_SCALE_SHIFT;
     uint64_t count = head & HEAD_COUNTED ? reader_varint(in) : 1;
     unsigned scale = (uint16_t)(extra >> EXTRA_SCALE_SHIFT);
     count_cells(total, count, extra & EXTRA_FLOAT ? VALUE_FLOAT : 0, arena);
-    if (extra & EXTRA_WIDE)
+    if (extra & EXTRA_WIDE) {
         absorb_wide(total, in, scale, arena);
-    else
-        add_units(total, read_units(in, head), scale, arena);
-}
-
-void total_absorb(struct total *total, struct reader *in, struct arena *arena)
-{
-    unsigned head = reader_byte(in);
-    unsigned scale = head >> HEAD_SCALE_SHIFT & HEAD_EXTENDED;
-    if (UNLIKELY(scale == HEAD_EXTENDED)) {
-        absorb_extended(total, in, head, arena);
         return;
     }
-    uint64_t count = head & HEAD_COUNTED ? reader_varint(in) : 1;
-    struct value number = value_number(read_units(in, head), scale);
-    /* Without a branch: whether the group is new cannot be predicted. */
-    total->form |= scale & -(uint32_t)total_is_untouched(total);
-    if (UNLIKELY(count > UINT32_MAX) || !total_add_narrow(total, number, (uint32_t)count))
-        total_add_many(total, number, count, arena);
+    struct span units = reader_bytes(in, (head & HEAD_SIZE_MASK) + 1);
+    add_units(total, units_at(units.data, head), scale, arena);
+}
+
+/* The fast lane takes counts of one byte. Whether there is a count, and whether the group is new,
+ * cannot be predicted, so neither is a branch. */
+void total_absorb(struct total *total, struct reader *in, struct arena *arena)
+{
+    const char *at = in->at;
+    unsigned head = (uint8_t)at[0];
+    unsigned scale = head >> HEAD_SCALE_SHIFT & HEAD_EXTENDED;
+    unsigned is_counted = head / HEAD_COUNTED;
+    unsigned count = ((uint8_t)at[1] & -is_counted) | !is_counted;
+    const char *units = at + 1 + is_counted;
+    const char *end = units + (head & HEAD_SIZE_MASK) + 1;
+    if (LIKELY(scale != HEAD_EXTENDED && count < 0x80 && end <= in->end)) {
+        struct value number = value_number(units_at(units, head), scale);
+        total->form |= scale & -(uint32_t)total_is_untouched(total);
+        if (LIKELY(total_add_narrow(total, &number, count))) {
+            in->at = end;
+            return;
+        }
+    }
+    absorb_any(total, in, arena);
 }

@@ -17,9 +17,9 @@ struct total {
 
 /* A KIND_NUMBER's scale and flags, as one integer; far from any total's form for another kind. So
  * one subtraction checks the kind and flags of a cell, and finds the places to shift it by. */
-static inline uint32_t total_form(struct value number)
+static inline uint32_t total_form(const struct value *number)
 {
-    return (uint32_t)((number.shape - value_shape(KIND_NUMBER, 0, 0, 0)) >> 32);
+    return number->shape_halves[1] - (uint32_t)(value_shape(KIND_NUMBER, 0, 0, 0) >> 32);
 }
 
 /* Adds `number` as the sum of `count` cells. */
@@ -29,12 +29,12 @@ void total_add_many(struct total *total, struct value number, uint64_t count, st
 void total_add_int128(struct total *total, int128 units, unsigned scale, struct arena *arena);
 
 /* False, with nothing changed, unless 64 bits and the total's present form will do. */
-static inline bool total_add_narrow(struct total *total, struct value number, uint32_t count)
+static inline bool total_add_narrow(struct total *total, const struct value *number, uint32_t count)
 {
     uint32_t gap = total->form - total_form(number);
     int64_t sum;
     if (UNLIKELY(gap >= DECIMAL_POWERS ||
-                 __builtin_mul_overflow(number.units, decimal_powers[gap], &sum) ||
+                 __builtin_mul_overflow(number->units, decimal_powers[gap], &sum) ||
                  __builtin_add_overflow(sum, total->units, &sum) ||
                  __builtin_add_overflow(count, total->count, &count)))
         return false;
@@ -48,14 +48,21 @@ static inline bool total_is_untouched(const struct total *total)
     return !(total->form | total->count | (uint64_t)total->units);
 }
 
+/* Adds a number, or skips a missing value, if that needs no call. */
+static inline bool total_add_quickly(struct total *total, const struct value *number)
+{
+    if (LIKELY(total_add_narrow(total, number, 1)) || number->kind == KIND_MISSING)
+        return true;
+    if (number->kind != KIND_NUMBER || !total_is_untouched(total))
+        return false;
+    *total = (struct total){{number->units}, total_form(number), 1};
+    return true;
+}
+
 /* Adds a number; skips a missing value. */
 static inline void total_add(struct total *total, struct value number, struct arena *arena)
 {
-    if (LIKELY(total_add_narrow(total, number, 1)) || number.kind == KIND_MISSING)
-        return;
-    if (number.kind == KIND_NUMBER && total_is_untouched(total))
-        *total = (struct total){{number.units}, total_form(number), 1};
-    else
+    if (!total_add_quickly(total, &number))
         total_add_many(total, number, 1, arena);
 }
 

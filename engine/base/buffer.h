@@ -14,11 +14,17 @@ struct buffer {
 
 bool buffer_grow(struct buffer *buffer, size_t extra);
 
+/* For a fast lane that leaves growing to its slow lane, and so makes no call at all. */
+static inline bool buffer_has_room(const struct buffer *buffer, size_t extra)
+{
+    return LIKELY(extra < buffer->capacity - buffer->size);
+}
+
 /* Room for `extra` more bytes, or NULL. Write there, then add what was written to `size`.
  * READ_SLACK further bytes may be scribbled on. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
 {
-    if (UNLIKELY(extra >= buffer->capacity - buffer->size) && !buffer_grow(buffer, extra))
+    if (!buffer_has_room(buffer, extra) && !buffer_grow(buffer, extra))
         return NULL;
     return buffer->data + buffer->size;
 }

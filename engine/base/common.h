@@ -103,13 +103,13 @@ static inline void store64(void *to, uint64_t word)
     memcpy(to, &word, sizeof word);
 }
 
-/* Copies short strings without a call. May read and write up to 32 bytes past the end. */
-static inline void copy_loosely(void *to, const void *from, size_t size)
+/* Copies without a call, which suits strings that are mostly short. May read and write up to 32
+ * bytes past the end. */
+static inline void copy_loosely(char *to, const char *from, size_t size)
 {
-    if (LIKELY(size <= 32))
-        memcpy(to, from, 32);
-    else
-        memcpy(to, from, size);
+    memcpy(to, from, 32);
+    for (size_t at = 32; UNLIKELY(at < size); at += 32)
+        memcpy(to + at, from + at, 32);
 }
 
 /* Clears short stretches without a call. May write up to 32 bytes past the end. */

@@ -37,6 +37,8 @@ static inline uint8_t reader_byte(struct reader *reader)
 
 static inline uint64_t reader_varint(struct reader *reader)
 {
+    if (LIKELY(reader->at < reader->end && (int8_t)*reader->at >= 0))
+        return (uint64_t)*reader->at++;
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = reader_byte(reader);

@@ -74,13 +74,6 @@ struct operation {
 
 typedef struct value row_function(const struct value *operands, const struct work *work);
 
-/* Whole words only. Given a plain copy, GCC splits the value into fields and stores them back one
- * by one, and the next load of a whole word stalls on those stores. */
-ALWAYS_INLINE struct value copy_by_words(const struct value *value)
-{
-    return (struct value){.units = value->units, .shape = value->shape};
-}
-
 /* Calls `row` for each row, whatever its operands are. */
 ALWAYS_INLINE void map_rows(const struct work *work, size_t arity, row_function *row)
 {

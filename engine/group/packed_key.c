@@ -6,15 +6,11 @@
 #include "engine/value/key.h"
 
 #define LOW_BYTES(count) ((count) >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * ((count) % 8)) - 1)
-#define TEXT_MASK(length)                                             \
-    {                                                                 \
-        LOW_BYTES(length), (length) > 8 ? LOW_BYTES((length) % 8) : 0 \
-    }
+#define MASKS(length) LOW_BYTES(length), (length) > 8 ? LOW_BYTES((length) % 8) : 0
 
-static const uint64_t text_masks[PACKED_TEXT_MAX + 1][2] = {
-    TEXT_MASK(0),  TEXT_MASK(1),  TEXT_MASK(2),  TEXT_MASK(3),  TEXT_MASK(4),  TEXT_MASK(5),
-    TEXT_MASK(6),  TEXT_MASK(7),  TEXT_MASK(8),  TEXT_MASK(9),  TEXT_MASK(10), TEXT_MASK(11),
-    TEXT_MASK(12), TEXT_MASK(13), TEXT_MASK(14), TEXT_MASK(15),
+const uint64_t packed_text_masks[2 * (PACKED_TEXT_MAX + 1)] = {
+    MASKS(0), MASKS(1), MASKS(2),  MASKS(3),  MASKS(4),  MASKS(5),  MASKS(6),  MASKS(7),
+    MASKS(8), MASKS(9), MASKS(10), MASKS(11), MASKS(12), MASKS(13), MASKS(14), MASKS(15),
 };
 
 struct hash_seed hash_seed(void)
@@ -39,15 +35,6 @@ ALWAYS_INLINE struct packed_key pack_long(const struct value *text, struct hash_
     return (struct packed_key){.long_text = text, .high = (even + odd) >> 8 | PACKED_LONG};
 }
 
-ALWAYS_INLINE struct packed_key pack_short(struct value text)
-{
-    const uint64_t *mask = text_masks[text.length];
-    return (struct packed_key){
-        .low = load64(text.text) & mask[0],
-        .high = (load64(text.text + 8) & mask[1]) | (uint64_t)text.length << 56,
-    };
-}
-
 /* Big numbers and lists are grouped by their text. */
 static NEVER_INLINE struct packed_key pack_as_text(const struct packing *packing, struct value cell)
 {
@@ -59,7 +46,19 @@ static NEVER_INLINE struct packed_key pack_as_text(const struct packing *packing
     *text = value_to_text(cell, packing->scratch);
     if (text->kind != KIND_TEXT)
         return (struct packed_key){0};
-    return text->length > PACKED_TEXT_MAX ? pack_long(text, packing->seed) : pack_short(*text);
+    return text->length > PACKED_TEXT_MAX ? pack_long(text, packing->seed)
+                                          : packed_short_text(text);
+}
+
+ALWAYS_INLINE struct packed_key pack_other(const struct packing *packing, const struct value *cell)
+{
+    if (cell->kind == KIND_TEXT)
+        return pack_long(cell, packing->seed);
+    if (cell->kind == KIND_MISSING)
+        return (struct packed_key){0};
+    if (cell->kind == KIND_BIG || cell->kind == KIND_LIST)
+        return pack_as_text(packing, *cell);
+    return (struct packed_key){{(uint64_t)cell->units}, cell->shape | PACKED_PLAIN};
 }
 
 ALWAYS_INLINE void fill(const struct packing *packing, const struct value *cells, size_t count,
@@ -67,27 +66,18 @@ ALWAYS_INLINE void fill(const struct packing *packing, const struct value *cells
 {
     struct hash_seed seed = packing->seed;
     struct packed_key *to = packing->keys;
-    uint64_t *hashes = packing->hashes;
+    uint64_t *hash = packing->hashes;
     size_t stride = packing->stride;
-    for (size_t row = 0; row < count; row++, to += stride) {
-        const struct value *cell = &cells[row];
-        uint64_t before = is_first ? seed.high : hashes[row];
+    for (const struct value *cell = cells; cell < cells + count; cell++, hash++, to += stride) {
+        uint64_t before = is_first ? seed.high : *hash;
         struct packed_key key;
-        if (LIKELY(cell->kind == KIND_TEXT && cell->length <= PACKED_TEXT_MAX)) {
-            key = pack_short(*cell);
-            hashes[row] = hash_fold(key.low ^ seed.low, key.high ^ before);
-            *to = key;
-            continue;
+        if (LIKELY(is_short_text(cell))) {
+            key = packed_short_text(cell);
+            *hash = hash_fold(key.low ^ seed.low, key.high ^ before);
+        } else {
+            key = pack_other(packing, cell);
+            *hash = packed_key_hash(key, before, seed);
         }
-        if (cell->kind == KIND_TEXT)
-            key = pack_long(cell, seed);
-        else if (cell->kind == KIND_MISSING)
-            key = (struct packed_key){0};
-        else if (cell->kind == KIND_BIG || cell->kind == KIND_LIST)
-            key = pack_as_text(packing, *cell);
-        else
-            key = (struct packed_key){{(uint64_t)cell->units}, cell->shape | PACKED_PLAIN};
-        hashes[row] = packed_key_hash(key, before, seed);
         *to = key;
     }
 }

@@ -37,6 +37,22 @@ struct hash_seed {
 
 struct hash_seed hash_seed(void);
 
+extern const uint64_t packed_text_masks[2 * (PACKED_TEXT_MAX + 1)];
+
+static inline bool is_short_text(const struct value *cell)
+{
+    return cell->kind == KIND_TEXT && cell->length <= PACKED_TEXT_MAX;
+}
+
+static inline struct packed_key packed_short_text(const struct value *text)
+{
+    const uint64_t *mask = &packed_text_masks[2 * (size_t)text->length];
+    return (struct packed_key){
+        .low = load64(text->text) & mask[0],
+        .high = (load64(text->text + 8) & mask[1]) | (uint64_t)text->length << 56,
+    };
+}
+
 /* Where one column of a batch is packed to. */
 struct packing {
     struct packed_key *keys;

@@ -18,6 +18,8 @@
 /* Prefetching only costs time while this many groups fit in the nearest caches. */
 #define CACHED_GROUPS 2048
 
+#define RESTING_BATCHES 32
+
 /* A dictionary of up to this many cells gets its own map from code to record. */
 #define MAPPED_CODES (16 * KIB)
 
@@ -26,6 +28,7 @@
 struct table {
     const struct plan *plan;
     struct hash_seed seed;
+    size_t state_size; /* the plan's */
     size_t stride;
     char *records;
     size_t count; /* with record zero */
@@ -33,6 +36,7 @@ struct table {
     uint32_t *slots; /* one more than slot_count, so that a slot's neighbour can always be read */
     size_t slot_count;
     uint64_t generation;
+    unsigned batches_to_rest; /* before find_at_home() is tried again */
     struct arena arena;
 
     uint64_t dictionary_id;
@@ -59,7 +63,7 @@ static inline struct slot_hint hint_of(uint64_t hash, uint32_t mask)
 
 static inline struct packed_key *keys_of(const struct table *table, char *record)
 {
-    return (struct packed_key *)(void *)(record + table->plan->state_size);
+    return (struct packed_key *)(void *)(record + table->state_size);
 }
 
 struct table *table_new(const struct plan *plan)
@@ -70,6 +74,7 @@ struct table *table_new(const struct plan *plan)
     table->plan = plan;
     table->seed = hash_seed();
     table->stride = size_max(plan->state_size + plan->key_count * sizeof *table->keys, 8);
+    table->state_size = plan->state_size;
     table->count = 1;
     table->keys = memory_alloc(plan->batch_rows * plan->key_count * sizeof *table->keys);
     if (table->keys)
@@ -196,7 +201,7 @@ static bool make_room(struct table *table, size_t more)
 ALWAYS_INLINE char *add_record(struct table *table, const struct packed_key *keys, size_t key_count)
 {
     char *record = table->records + table->count * table->stride;
-    clear_loosely(record, table->plan->state_size);
+    clear_loosely(record, table->state_size);
     struct packed_key *kept = keys_of(table, record);
     for (size_t key = 0; key < key_count; key++) {
         kept[key] = keys[key];
@@ -270,7 +275,7 @@ static void guess_with_prefetch(const struct table *table, size_t count, char **
 ALWAYS_INLINE size_t list_pending(struct table *table, size_t count, char *const *records,
                                   size_t key_count)
 {
-    size_t offset = table->plan->state_size;
+    size_t offset = table->state_size;
     const struct packed_key *keys = table->keys;
     size_t pending = 0;
     for (size_t row = 0; row < count; row++, keys += key_count) {
@@ -339,6 +344,46 @@ static bool find_flat(struct table *table, struct vector *keys, size_t count, ch
     if (key_count == 2)
         return find_packed(table, count, records, 2);
     return find_packed(table, count, records, key_count);
+}
+
+/* The everyday case in one pass: short text in its home slot. Lists the other rows in `missed`. */
+static NEVER_INLINE size_t find_at_home(const struct table *table, const struct value *cells,
+                                        size_t count, char **restrict records,
+                                        uint16_t *restrict missed)
+{
+    struct hash_seed seed = table->seed;
+    const uint32_t *slots = table->slots;
+    uint32_t mask = (uint32_t)table->slot_count - 1;
+    uint16_t *next_missed = missed;
+    for (size_t row = 0; row < count; row++) {
+        if (LIKELY(is_short_text(&cells[row]))) {
+            struct packed_key key = packed_short_text(&cells[row]);
+            uint32_t home = hint_of(hash_fold(key.low ^ seed.low, key.high ^ seed.high), mask).home;
+            records[row] = table->records + (slots[home] & mask) * table->stride;
+            const struct packed_key *stored = keys_of(table, records[row]);
+            if (LIKELY(stored->low == key.low && stored->high == key.high))
+                continue;
+        }
+        *next_missed++ = (uint16_t)row;
+    }
+    return (size_t)(next_missed - missed);
+}
+
+static bool find_one_cached(struct table *table, const struct vector *key, size_t count,
+                            char **records)
+{
+    uint16_t missed[BATCH_ROWS];
+    struct value cells[BATCH_ROWS];
+    char *found[BATCH_ROWS];
+    size_t misses = find_at_home(table, key->cells, count, records, missed);
+    table->batches_to_rest = misses > count / 4 ? RESTING_BATCHES : 0;
+    for (size_t i = 0; i < misses; i++)
+        cells[i] = key->cells[missed[i]];
+    if (misses && !find_flat(table, &(struct vector){.cells = cells}, misses, found))
+        return false;
+    for (size_t i = 0; i < misses; i++)
+        records[missed[i]] = found[i];
+    return true;
 }
 
 static bool start_dictionary(struct table *table, const struct dictionary *dictionary)
@@ -415,5 +460,8 @@ bool table_find(struct table *table, struct vector *keys, size_t count, char **r
         return find_only_group(table, count, records);
     if (key_count == 1 && keys->dictionary && keys->dictionary->count <= MAPPED_CODES)
         return find_coded(table, keys, count, records);
+    if (key_count == 1 && !keys->dictionary && table->count <= CACHED_GROUPS &&
+        !table->batches_to_rest--)
+        return find_one_cached(table, keys, count, records);
     return find_flat(table, keys, count, records);
 }

@@ -48,7 +48,7 @@ ALWAYS_INLINE char *print_short(char *to, uint64_t magnitude, unsigned scale)
     return to + scale + (scale != 0);
 }
 
-char *decimal_print(struct value number, char *to)
+static NEVER_INLINE char *print_any(struct value number, char *to)
 {
     if (UNLIKELY(number.flags & VALUE_FLOAT))
         number = small_trim(number);
@@ -64,6 +64,17 @@ char *decimal_print(struct value number, char *to)
     to = print_digits(to, whole, wide_digits(whole | 1));
     *to++ = '.';
     return print_digits(to, magnitude - whole * (uint64_t)wide_powers[scale % WIDE_POWERS], scale);
+}
+
+char *decimal_print(struct value number, char *to)
+{
+    /* The shape of a plain number is its scale above a fixed part. */
+    uint64_t scale = (number.shape - value_number(0, 0).shape) >> 32;
+    uint64_t magnitude = magnitude_of(number.units);
+    if (UNLIKELY(magnitude >= BLOCK || scale >= 8))
+        return print_any(number, to);
+    *to = '-';
+    return print_short(to + (number.units < 0), magnitude, (unsigned)scale);
 }
 
 /* Puts the point into the `count` digits at `to`, with zeros before them if need be. */

@@ -15,7 +15,9 @@
  * A descending key has every byte complemented, unless it is missing or (all). */
 #include "engine/value/key.h"
 
+#include "engine/base/byte_test.h"
 #include "engine/value/decimal.h"
+#include "engine/value/digits.h"
 #include "engine/value/text.h"
 
 enum {
@@ -37,8 +39,6 @@ enum {
     END_NEGATIVE = 0x40,
 };
 
-#define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
 /* A plain number, -?digits[.digits], without its needless zeros. */
 struct plain_number {
     bool is_negative;
@@ -50,7 +50,7 @@ struct plain_number {
 static size_t count_digits(const char *at, const char *end)
 {
     const char *start = at;
-    while (at < end && *at >= '0' && *at <= '9')
+    while (at < end && is_digit(*at))
         at++;
     return (size_t)(at - start);
 }
@@ -124,75 +124,60 @@ static char *write_escaped(char *to, struct span text)
     return to;
 }
 
-/* Each has a top bit set in some byte if the text has such a byte. */
-struct byte_classes {
-    uint64_t escaped;
-    uint64_t not_ascii;
-    uint64_t not_digit;
-};
-
-/* Borrows and carries between bytes only add marks where a lower byte is marked already. */
-ALWAYS_INLINE void classify_word(struct byte_classes *classes, uint64_t word, uint64_t mask)
+static inline sixteen_bytes needs_escape(sixteen_bytes bytes)
 {
-    classes->escaped |= (word - EVERY_BYTE(ESCAPE + 1)) & ~word & mask;
-    classes->not_ascii |= word & mask;
-    classes->not_digit |= ((word - EVERY_BYTE('0')) | (word + EVERY_BYTE(0x7f - '9'))) & mask;
+    return (bytes & ~ESCAPE) == 0;
 }
 
-ALWAYS_INLINE struct byte_classes classify(struct span text)
+static inline sixteen_bytes needs_escape_or_is_not_ascii(sixteen_bytes bytes)
 {
-    struct byte_classes classes = {0};
-    size_t at = 0;
-    for (; at + 8 < text.size; at += 8)
-        classify_word(&classes, load64(text.data + at), EVERY_BYTE(0x80));
-    classify_word(&classes, load64(text.data + at), EVERY_BYTE(0x80) >> 8 * (at + 8 - text.size));
-    classes.not_digit |= classes.not_ascii;
-    return classes;
+    return bytes <= ESCAPE;
 }
 
-ALWAYS_INLINE void append_verbatim(struct buffer *out, int tag, struct span text, int end)
+static inline sixteen_bytes is_not_digit(sixteen_bytes bytes)
 {
-    char *to = buffer_reserve(out, text.size + 2);
-    if (!to)
-        return;
+    return (bytes < '0') | (bytes > '9');
+}
+
+/* The buffer has room. */
+ALWAYS_INLINE void append_verbatim(struct buffer *out, size_t tag, struct span text, int end)
+{
+    char *to = out->data + out->size;
     out->size += text.size + 2;
     to[0] = (char)tag;
     copy_loosely(to + 1, text.data, text.size);
     to[text.size + 1] = (char)end;
 }
 
-static NEVER_INLINE void append_unusual(struct span text, unsigned style, bool needs_escapes,
-                                        struct buffer *out)
+/* The fast lane, for ASCII words and for whole numbers. */
+ALWAYS_INLINE bool append_usual(struct span text, unsigned style, struct buffer *out)
+{
+    if (!buffer_has_room(out, text.size + 2))
+        return false;
+    uint8_t first = (uint8_t)text.data[0];
+    if (first > '9' || (style & KEY_BYTES)) {
+        if (any_byte(text, needs_escape_or_is_not_ascii))
+            return false;
+        append_verbatim(out, TAG_TEXT, text, '\0');
+    } else {
+        if (first == '0' || text.size >= TAG_DIGITS || any_byte(text, is_not_digit))
+            return false;
+        append_verbatim(out, TAG_POSITIVE + text.size, text, END_SHORTEST);
+    }
+    return true;
+}
+
+static void append_text(struct span text, unsigned style, struct buffer *out)
 {
     struct plain_number number;
     bool is_number = !(style & KEY_BYTES) && split_number(text, &number);
-    if (!is_number && !needs_escapes) {
+    bool is_verbatim = !is_number && !any_byte(text, needs_escape);
+    char *to = buffer_reserve(out, is_verbatim ? text.size + 2 : 2 * text.size + 8);
+    if (to && is_verbatim)
         append_verbatim(out, TAG_TEXT, text, '\0');
-        return;
-    }
-    char *to = buffer_reserve(out, 2 * text.size + 8);
-    if (!to)
-        return;
-    char *end = is_number ? write_number(to, &number, text) : write_escaped(to, text);
-    out->size += (size_t)(end - to);
-}
-
-ALWAYS_INLINE void append_text(struct value value, unsigned style, struct buffer *out,
-                               struct arena *scratch)
-{
-    struct span text = value_span(value);
-    struct byte_classes classes = classify(text);
-    if (UNLIKELY(classes.not_ascii) && (style & KEY_NORMALIZE))
-        text = value_span(text_normalize(value, scratch));
-    if (UNLIKELY(!text.size))
-        return;
-    uint8_t first = (uint8_t)text.data[0];
-    if (!classes.escaped && (first > '9' || (style & KEY_BYTES)))
-        append_verbatim(out, TAG_TEXT, text, '\0');
-    else if (!classes.not_digit && first != '0' && text.size < TAG_DIGITS)
-        append_verbatim(out, TAG_POSITIVE + (int)text.size, text, END_SHORTEST);
-    else
-        append_unusual(text, style, classes.escaped, out);
+    else if (to)
+        out->size +=
+            (size_t)((is_number ? write_number(to, &number, text) : write_escaped(to, text)) - to);
 }
 
 static NEVER_INLINE void append_any(struct value value, unsigned style, struct buffer *out,
@@ -203,6 +188,8 @@ static NEVER_INLINE void append_any(struct value value, unsigned style, struct b
         value = decimal_trim(value, scratch);
     if (value.kind == KIND_NUMBER && !value.scale)
         value = value_text(digits, (size_t)(decimal_print(value, digits) - digits));
+    else if (value.kind == KIND_TEXT && (style & KEY_NORMALIZE))
+        value = text_normalize(value, scratch);
     else if (value.kind != KIND_ALL)
         value = value_to_text(value, scratch);
 
@@ -213,16 +200,16 @@ static NEVER_INLINE void append_any(struct value value, unsigned style, struct b
         return;
     }
     size_t start = out->size;
-    append_text(value, style, out, scratch);
+    if (!append_usual(value_span(value), style, out))
+        append_text(value_span(value), style, out);
     for (size_t i = start; (style & KEY_DESCENDING) && i < out->size; i++)
         out->data[i] = (char)~out->data[i];
 }
 
 void key_encode(struct value value, unsigned style, struct buffer *out, struct arena *scratch)
 {
-    if (LIKELY(value.kind == KIND_TEXT && !(style & KEY_DESCENDING)))
-        append_text(value, style, out, scratch);
-    else
+    if (UNLIKELY(value.kind != KIND_TEXT || (style & KEY_DESCENDING) ||
+                 !append_usual(value_span(value), style, out)))
         append_any(value, style, out, scratch);
 }
 
@@ -232,14 +219,14 @@ ALWAYS_INLINE struct span read_until_below(struct reader *in, uint8_t bound)
     size_t left = reader_left(in);
     for (size_t at = 0; at < left; at += 8) {
         uint64_t word = load64(in->at + at);
-        uint64_t below = (word - EVERY_BYTE(bound)) & ~word & EVERY_BYTE(0x80);
+        uint64_t below = (word - EACH_BYTE(bound)) & ~word & EACH_BYTE(0x80);
         if (below)
             return reader_bytes(in, at + (size_t)__builtin_ctzll(below) / 8);
     }
     return reader_bytes(in, left);
 }
 
-static NEVER_INLINE struct value unescape(struct span bytes, struct arena *arena)
+static struct value unescape(struct span bytes, struct arena *arena)
 {
     char *text = arena_alloc(arena, bytes.size);
     size_t size = 0;
@@ -251,14 +238,23 @@ static NEVER_INLINE struct value unescape(struct span bytes, struct arena *arena
     return value_text(text, size);
 }
 
+/* `start` is the text up to its first escape, which has been read too. */
+static NEVER_INLINE struct value read_escaped(struct reader *in, struct span start,
+                                              struct arena *arena)
+{
+    start.size += 1 + read_until_below(in, 1).size;
+    reader_byte(in);
+    return unescape(start, arena);
+}
+
 ALWAYS_INLINE struct value read_text(struct reader *in, struct arena *arena)
 {
-    struct span text = read_until_below(in, ESCAPE + 1);
-    if (LIKELY(!reader_byte(in)))
-        return value_text(text.data, text.size);
-    text.size += 1 + read_until_below(in, 1).size;
-    reader_byte(in);
-    return unescape(text, arena);
+    struct reader ahead = *in;
+    struct span text = read_until_below(&ahead, ESCAPE + 1);
+    bool is_whole = !reader_byte(&ahead);
+    in->at = ahead.at;
+    in->damaged = ahead.damaged;
+    return LIKELY(is_whole) ? value_text(text.data, text.size) : read_escaped(in, text, arena);
 }
 
 static struct value spell_number(struct span digits, size_t whole, bool is_negative,

@@ -57,6 +57,7 @@ struct value {
             uint8_t kind;
             uint8_t flags;
         };
+        uint32_t shape_halves[2];
         uint64_t shape; /* the four at once: one store in a hot loop */
     };
 };
@@ -86,6 +87,13 @@ static inline struct value value_number(int64_t units, unsigned scale)
 static inline struct value value_bool(bool truth)
 {
     return (struct value){.units = truth, .shape = value_shape(KIND_BOOL, 0, 0, 0)};
+}
+
+/* Whole words only. Given a plain copy, GCC splits the value into fields and stores them back one
+ * by one, and the next load of a whole word stalls on those stores. */
+ALWAYS_INLINE struct value copy_by_words(const struct value *value)
+{
+    return (struct value){.units = value->units, .shape = value->shape};
 }
 
 static inline bool value_is_number(struct value value)

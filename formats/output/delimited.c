@@ -1,9 +1,9 @@
 /* CSV and TSV. A cell is quoted only where it would otherwise read back as something else. */
 #include <strings.h>
 
+#include "engine/base/byte_test.h"
 #include "engine/base/error.h"
 #include "engine/value/decimal.h"
-#include "formats/output/byte_test.h"
 #include "formats/output/text_sink.h"
 
 enum {
@@ -99,7 +99,7 @@ ALWAYS_INLINE bool encode_row(const struct text_sink *text, const struct vector 
     if (!to)
         return false;
     for (size_t column = 0; column < width; column++) {
-        struct value cell = columns[column].cells[row];
+        struct value cell = copy_by_words(&columns[column].cells[row]);
         if (cell.kind == KIND_TEXT && cell.length <= SHORT_TEXT &&
             is_plain(value_span(cell), delimiter)) {
             memcpy(to, cell.text, SHORT_TEXT);

@@ -1,7 +1,7 @@
 /* JSON as one array of objects, and JSON Lines. */
+#include "engine/base/byte_test.h"
 #include "engine/base/error.h"
 #include "engine/names.h"
-#include "formats/output/byte_test.h"
 #include "formats/output/escape.h"
 #include "formats/output/text_sink.h"
 

@@ -6,20 +6,29 @@
 
 typedef signed char sixteen_bytes __attribute__((vector_size(16)));
 
+/* The first `count` bytes set, for a count of at most sixteen. */
+ALWAYS_INLINE sixteen_bytes first_bytes(size_t count)
+{
+    static const signed char ramp[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
+                                         -1, -1, -1, -1, -1, -1, -1, -1};
+    sixteen_bytes mask;
+    memcpy(&mask, ramp + sizeof mask - count, sizeof mask);
+    return mask;
+}
+
 /* Whether `test` holds for any byte of `text`, which is followed by READ_SLACK. Bytes above ASCII
  * are negative. */
 ALWAYS_INLINE bool any_byte(struct span text, sixteen_bytes (*test)(sixteen_bytes bytes))
 {
-    const sixteen_bytes indexes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    typedef uint64_t two_words __attribute__((vector_size(16)));
     sixteen_bytes found = {0};
     sixteen_bytes bytes;
-    for (; text.size > sizeof bytes; text.data += sizeof bytes, text.size -= sizeof bytes) {
+    for (; UNLIKELY(text.size > sizeof bytes);
+         text.data += sizeof bytes, text.size -= sizeof bytes) {
         memcpy(&bytes, text.data, sizeof bytes);
         found |= test(bytes);
     }
     memcpy(&bytes, text.data, sizeof bytes);
-    found |= test(bytes) & (indexes < (signed char)text.size);
-    uint64_t halves[2];
-    memcpy(halves, &found, sizeof halves);
+    two_words halves = (two_words)(found | (test(bytes) & first_bytes(text.size)));
     return halves[0] | halves[1];
 }
