@@ -169,7 +169,8 @@ static bool cascade(struct sorter *sorter)
         for (; count < total && runs[total - count - 1].level == runs[total - 1].level; count++)
             footprint = size_max(footprint, runs[total - count - 1].reading_footprint);
         size_t fan_in = sorter_fan_in(sorter, footprint);
-        if (count < fan_in)
+        /* Runs of huge entries wait for the end, when the tables' memory is free. */
+        if (count < fan_in || fan_in * footprint > working_memory(sorter))
             return true;
         release_working_memory(sorter);
         sorter->runs.size -= fan_in * sizeof *runs;
