@@ -122,3 +122,11 @@ of() {
         fails 1 '--memory' groupx -m 16M --names v -a "$aggregate" in.csv
     done
 }
+
+@test "times stand among text that starts with a digit where their bytes would" {
+    cells=(2026-02 1999-Q1 2026-01-05T10:00:00+02:00 '2026-01-05 07:00 EST' 2026-01-05_b 2026-01 2026-01-05 3rd)
+    prints of 'min(v), max(v), bottom(v, 9)' "${cells[@]}" \
+        <<<'1999-Q1,3rd,1999-Q1|2026-01|2026-01-05|2026-01-05 07:00 EST|2026-01-05T10:00:00+02:00|2026-01-05_b|2026-02|3rd'
+    printf '%s\n' v "${cells[@]}" >in.csv
+    prints groupx -w 'v < :p' --param p=2026-01-05T08:00:00Z -a 'max(v)' in.csv <<<$'max(v)\n2026-01-05 07:00 EST'
+}

@@ -1,25 +1,37 @@
 /* A number's key is a three-byte head that holds its sign and exponent, then its digits in groups
  * of RANK_DIGITS: each as eight bytes and a byte that says whether another follows. The groups of a
- * negative number are complemented. Other keys start with one of the tags below. High bytes come
- * first throughout. */
+ * negative number are complemented. Other keys start with one of the tags below; after TAG_DIGITS
+ * comes a place on the calendar, which sets times among the texts. High bytes come first
+ * throughout. */
 #include "engine/aggregate/rank.h"
 
 #include <stdlib.h>
 
-#include "engine/value/datetime.h"
+#include "engine/value/civil.h"
+#include "engine/value/compare.h"
+#include "engine/value/digits.h"
 #include "engine/value/key.h"
 #include "engine/value/wide.h"
 
 enum tag {
     TAG_LOW_TEXT = 0x80, /* starts with a byte below the digits */
-    TAG_TIME,
+    TAG_DIGITS,          /* a time, or text that starts with a digit */
     TAG_TEXT,
+};
+
+/* Where a rank stands relative to the second that its place names. */
+enum side {
+    SIDE_BEFORE,
+    SIDE_WITHIN,
+    SIDE_AFTER,
+    SIDE_COUNT,
 };
 
 enum {
     HEAD_SIZE = 3,
     GROUP_SIZE = 9,
-    ISO_DATE_SIZE = sizeof "2026-01-31" - 1,
+    PLACE_SIZE = 7,
+    SECONDS_SIZE = 5,
 };
 
 #define SMALLEST_GROUP UINT64_C(1000000000000000000)
@@ -98,28 +110,63 @@ struct value rank_of(struct value cell, struct arena *scratch)
 {
     if (cell.kind == KIND_TEXT) {
         struct value time;
-        bool may_be_date = cell.length >= ISO_DATE_SIZE && cell.text[4] == '-';
-        return may_be_date && time_from_iso(value_span(cell), &time) ? time : cell;
+        return cell.length && is_digit(*cell.text) && ordered_time(cell, &time) ? time : cell;
     }
     return value_is_number(cell) || cell.kind == KIND_TIME ? cell : value_to_text(cell, scratch);
 }
 
 static enum tag tag_of(struct value rank)
 {
-    if (rank.kind == KIND_TIME)
-        return TAG_TIME;
+    if (rank.kind == KIND_TIME || (rank.length && is_digit(*rank.text)))
+        return TAG_DIGITS;
     return rank.length && (uint8_t)rank.text[0] < '0' ? TAG_LOW_TEXT : TAG_TEXT;
+}
+
+/* The digits of a time as it prints, read as one number. A year before 0 comes first of all. */
+static uint64_t place_of_time(struct value time)
+{
+    int64_t day = civil_day_of(time.units);
+    struct civil date = civil_from_days(day);
+    uint64_t second = (uint64_t)(time.units - day * TIME_DAY_SECONDS);
+    uint64_t clock = second / CIVIL_HOUR_SECONDS * 10000 + second / 60 % 60 * 100 + second % 60;
+    uint64_t digits = (((uint64_t)date.year * 100 + date.month) * 100 + date.day) * 1000000 + clock;
+    return (date.year < 0 ? 0 : digits * SIDE_COUNT) + SIDE_WITHIN;
+}
+
+/* Follows the printed form of a time as far as the text does. The byte that departs from it puts
+ * the text before or after all the times that start that way. */
+static uint64_t place_of_text(struct span text)
+{
+    static const char form[] = "0000-00-00 00:00:00";
+    uint64_t digits = 0;
+    size_t at = 0;
+    for (; form[at] && at < text.size; at++) {
+        if (form[at] == '0' && is_digit(text.data[at]))
+            digits = 10 * digits + (uint64_t)(text.data[at] - '0');
+        else if (text.data[at] != form[at])
+            break;
+    }
+    bool is_after = at < text.size && (uint8_t)text.data[at] >= (uint8_t)form[at];
+    for (; form[at]; at++)
+        if (form[at] == '0')
+            digits = 10 * digits + (is_after ? 9 : 0);
+    return digits * SIDE_COUNT + (is_after ? SIDE_AFTER : SIDE_BEFORE);
+}
+
+static uint64_t place_of(struct value rank)
+{
+    return rank.kind == KIND_TIME ? place_of_time(rank) : place_of_text(value_span(rank));
 }
 
 int rank_compare_words(struct value left, struct value right)
 {
     if (left.kind != KIND_TIME && right.kind != KIND_TIME)
         return span_compare(value_span(left), value_span(right));
-    if (left.kind != right.kind)
+    if (left.kind == right.kind)
+        return time_compare(left, right);
+    if (tag_of(left) != tag_of(right))
         return (int)tag_of(left) - (int)tag_of(right);
-    if (left.units != right.units)
-        return left.units < right.units ? -1 : 1;
-    return (left.length > right.length) - (left.length < right.length);
+    return place_of(left) < place_of(right) ? -1 : 1;
 }
 
 static void append_high_first(struct buffer *out, uint64_t word, size_t size)
@@ -141,6 +188,21 @@ static void encode_big(struct value number, struct buffer *out, struct arena *sc
     }
 }
 
+static void encode_word(struct value rank, struct buffer *out, struct arena *scratch)
+{
+    enum tag tag = tag_of(rank);
+    buffer_byte(out, (int)tag);
+    if (tag == TAG_DIGITS)
+        append_high_first(out, place_of(rank), PLACE_SIZE);
+    if (rank.kind == KIND_TIME) {
+        append_high_first(out, (uint64_t)(rank.units + CIVIL_DAY_BIAS * TIME_DAY_SECONDS),
+                          SECONDS_SIZE);
+        append_high_first(out, rank.length, sizeof rank.length);
+    } else {
+        key_encode(rank, KEY_BYTES, out, scratch);
+    }
+}
+
 void rank_encode(struct value rank, struct buffer *out, struct arena *scratch)
 {
     if (rank.kind == KIND_NUMBER) {
@@ -149,14 +211,8 @@ void rank_encode(struct value rank, struct buffer *out, struct arena *scratch)
         buffer_append(out, key, sizeof key);
     } else if (rank.kind == KIND_BIG) {
         encode_big(rank, out, scratch);
-    } else if (rank.kind == KIND_TIME) {
-        /* Six bytes of seconds span millions of years, and fit in the key's first eight. */
-        buffer_byte(out, TAG_TIME);
-        append_high_first(out, (uint64_t)rank.units + (UINT64_C(1) << 47), 6);
-        append_high_first(out, rank.length, sizeof rank.length);
     } else {
-        buffer_byte(out, (int)tag_of(rank));
-        key_encode(rank, KEY_BYTES, out, scratch);
+        encode_word(rank, out, scratch);
     }
 }
 

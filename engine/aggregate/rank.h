@@ -1,11 +1,11 @@
 /* The one order of min, max, top, arg_min, --by and quantiles, and its sort keys.
  *
  * Numbers come first, by value. Then comes text, by bytes, with dates and times among it in order
- * of time, where a text that starts with a digit would begin. Unlike a group's key, a rank key
+ * of time, each where its printed form in UTC would stand. Unlike a group's key, a rank key
  * forgets the spelling: 1.0 and 1.00 have the same one. Rank keys are stored in .gxp files. */
 #pragma once
 
-#include "engine/value/decimal.h"
+#include "engine/value/wide.h"
 
 enum {
     RANK_DIGITS = 19,
@@ -28,10 +28,7 @@ ALWAYS_INLINE struct scientific scientific_of(struct value number)
 {
     uint64_t sign = (uint64_t)(number.units >> 63);
     uint64_t magnitude = ((uint64_t)number.units ^ sign) - sign;
-    /* 1233 / 4096 is just under log10(2), so the guess is the count of digits or one less. */
-    unsigned bits = 64 - (unsigned)__builtin_clzll(magnitude | 1);
-    unsigned guess = (unsigned)size_min(bits * 1233 >> 12, RANK_DIGITS - 1);
-    unsigned count = guess + ((magnitude | 1) >= (uint64_t)decimal_powers[guess]);
+    unsigned count = small_digits(magnitude | 1);
     uint64_t digits = magnitude * (uint64_t)decimal_powers[RANK_DIGITS - count];
     return (struct scientific){digits, (int)count - number.scale, sign};
 }

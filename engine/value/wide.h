@@ -47,11 +47,24 @@ static inline unsigned wide_bits(uint128 magnitude)
                            : 64 - __builtin_clzll((uint64_t)magnitude | 1));
 }
 
-/* Zero has none. 1233 / 4096 is log10(2), so the guess is right or one too low. */
+/* 1233 / 4096 is log10(2), so this is the count of digits or one less. */
+static inline unsigned guess_digits(uint128 magnitude)
+{
+    return wide_bits(magnitude) * 1233 >> 12;
+}
+
+/* Zero has none. */
 static inline unsigned wide_digits(uint128 magnitude)
 {
-    unsigned guess = wide_bits(magnitude) * 1233 >> 12;
+    unsigned guess = guess_digits(magnitude);
     return guess + (magnitude >= wide_powers[guess]);
+}
+
+/* The same in 64 bits. */
+static inline unsigned small_digits(uint64_t magnitude)
+{
+    unsigned guess = guess_digits(magnitude);
+    return guess + (magnitude >= (uint64_t)wide_powers[guess]);
 }
 
 /* Multiplies by 10^places, unless that might pass WIDE_SAFE_BITS. */
