@@ -190,3 +190,21 @@ END
     { seq -f c%g -s, 65536 && seq -s, 65536; } >in.csv
     groupx --top 1 --by c9 in.csv | cmp - in.csv
 }
+
+@test "--sort orders cells by value, however their numbers and times are written" {
+    printf 'k;v;t\na;9,5;2026-01-05T09:00Z\nb;1.010,5;2026-01-05T10:00+02:00\nc;1e2;2026-01-05\nd;;\n' >in.csv
+    prints groupx -g k --top 1 --by k --select 'k, v' --sort 'v desc' in.csv <<<$'k,v\nb,"1.010,5"\nc,1e2\na,"9,5"\nd,'
+    prints groupx -g k --sort 'first(v)' in.csv <<<$'k,count()\na,1\nc,1\nb,1\nd,1'
+    prints groupx -g k --sort 'max(t)' in.csv <<<$'k,count()\nc,1\nb,1\na,1\nd,1'
+}
+
+@test "partials of columns that differ only in case are of different queries" {
+    printf 'a,A\n1,20\n' >in.csv
+    groupx -a 'sum(a) as s' --partial -o lower.gxp in.csv
+    groupx -a 'sum(A) as s' --partial -o upper.gxp in.csv
+    groupx -a 'sum(A) as s' --partial -o again.gxp in.csv
+    fails 1 'query' groupx merge lower.gxp upper.gxp
+    prints groupx merge upper.gxp again.gxp <<<$'s\n40'
+    printf 'A\n300\n' >other.csv
+    prints groupx -a 'sum(A) as s' in.csv other.csv <<<$'s\n320'
+}

@@ -5,6 +5,7 @@
 #include "engine/expr/graph.h"
 #include "engine/value/compare.h"
 #include "engine/value/number.h"
+#include "engine/value/numeral.h"
 #include "engine/value/text.h"
 
 #define NUMBER_KINDS (KIND_BIT(KIND_NUMBER) | KIND_BIT(KIND_BIG))
@@ -165,6 +166,28 @@ static void run_to_ordered(const struct work *work)
     }
 }
 
+/* Text that is no number or time keeps its place in the order of keys. */
+static struct value to_sortable(const struct value *operands, const struct work *work)
+{
+    struct value cell = operands[0];
+    if (cell.kind != KIND_TEXT)
+        return cell;
+    struct value time;
+    if (ordered_time(cell, &time))
+        return value_time(time.units, time.length, TIME_SECOND);
+    struct value number = number_if_written(cell, work->arena);
+    return value_is_number(number) ? number : cell;
+}
+BATCH_OF(to_sortable, 1, 1)
+
+static void run_to_sortable(const struct work *work)
+{
+    if (!hand_on(work, work->in[0], ~KIND_BIT(KIND_TEXT)))
+        to_sortable_batch(work);
+}
+
+const struct operation operation_to_sortable = {
+    .name = "to sortable", .run = run_to_sortable, .arity = 1};
 const struct operation operation_to_number = {
     .name = "to number", .run = run_to_number, .arity = 1, .gives = TYPE_NUMBER};
 const struct operation operation_to_time = {

@@ -170,7 +170,7 @@ extern const struct operation operation_constant, operation_column, operation_fi
     operation_call, operation_variable;
 
 extern const struct operation operation_to_number, operation_to_time, operation_to_truth,
-    operation_to_ordered, operation_normalize, operation_format;
+    operation_to_ordered, operation_to_sortable, operation_normalize, operation_format;
 extern const struct operation operation_and, operation_or, operation_not, operation_if,
     operation_coalesce, operation_is_null, operation_is_empty;
 extern const struct operation operation_add, operation_subtract, operation_multiply,

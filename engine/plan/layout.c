@@ -280,6 +280,7 @@ static bool sign(struct planner *planner)
                                 query->pivot != NULL};
     digest_bytes(&digest, (struct span){(const char *)choices, sizeof choices});
     digest_join(&digest, planner->filter ? planner->filter->digest : digest_of("every row"));
+    digest_join(&digest, planner->twins);
     digest_items(&digest, &planner->keys, list_count(&planner->keys));
     digest_items(&digest, &planner->results, planner->plan->results.names.count);
     for (size_t i = 0; i < list_count(&planner->states); i++) {

@@ -37,6 +37,18 @@ static bool find_column(struct planner *planner, struct node *node, size_t *colu
     return item->slot != NO_SLOT;
 }
 
+/* A key sorts as keys do. Any other cell sorts by what it stands for, so 9,5 precedes 10,5. */
+static struct node *sortable(struct planner *planner, struct node *node)
+{
+    for (size_t i = 0; i < planner->plan->results.key_count; i++) {
+        const struct item *key = list_items(&planner->results)[i];
+        if (key->node == node)
+            return node;
+    }
+    return node->type == TYPE_CELL ? graph_unary(planner->graph, &operation_to_sortable, node)
+                                   : node;
+}
+
 bool planner_read_sort(struct planner *planner)
 {
     struct parser *parser = &planner->parser;
@@ -53,7 +65,8 @@ bool planner_read_sort(struct planner *planner)
         if (!node ||
             (node_is_constant(node) && !refuse_bare_number(parser, start, plan->results.names)))
             return false;
-        if (!find_column(planner, node, &order->column) ||
+        node = sortable(planner, node);
+        if (!node || !find_column(planner, node, &order->column) ||
             !read_direction(parser, order, &has_more))
             return false;
     }

@@ -296,7 +296,7 @@ static bool plan_fill(struct plan *plan, struct names header, bool allow_missing
     planner.parser.parameters = plan->query->parameters;
     bool is_sound = check_options(&planner) && scope_init(&planner, header) &&
                     read_row_options(&planner) && read_group_options(&planner) &&
-                    planner_lay_out(&planner);
+                    scope_add_twins(&planner) && planner_lay_out(&planner);
     planner_release(&planner);
     return is_sound;
 }

@@ -57,6 +57,7 @@ struct planner {
     struct name_index header;
     bool allows_missing;
     struct node **header_nodes; /* by place; NULL for a column that is not used */
+    struct digest twins;        /* of what scope_add_twins() added */
     struct digest_set aliases;
     struct span variables[2]; /* of the fold being read, by enum fold_variable */
 
@@ -92,6 +93,10 @@ static inline bool list_add(struct list *list, void *item)
 /* scope.c */
 bool scope_init(struct planner *planner, struct names header);
 struct node *scope_column(struct planner *planner, size_t place);
+
+/* Where the header has both `a` and `A` and the query uses one, adds the other to the columns, so
+ * that a plan made again from them still knows which was meant. */
+bool scope_add_twins(struct planner *planner);
 
 /* Makes a result column's name usable in what is read later. */
 bool scope_name_item(struct planner *planner, const struct item *item, bool is_alias);

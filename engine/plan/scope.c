@@ -15,6 +15,8 @@ struct alias {
     bool is_of_rows;
 };
 
+static struct node *resolve(struct parser *parser, struct span name);
+
 static struct planner *planner_of(const struct parser *parser)
 {
     return CONTAINER_OF(parser->scope, struct planner, scope);
@@ -55,6 +57,23 @@ struct node *scope_column(struct planner *planner, size_t place)
     }
     planner->header_nodes[place] = add_column(planner, name, digest);
     return planner->header_nodes[place];
+}
+
+bool scope_add_twins(struct planner *planner)
+{
+    for (size_t i = 0; i < planner->header.names.count; i++) {
+        struct span name = span_of(planner->header.names.items[i]);
+        size_t place;
+        if (planner->header_nodes[i] ||
+            !digest_set_find(&planner->graph->nodes, name_digest(name, true)) ||
+            name_index_find(&planner->header, name, &place) != NAME_FOUND)
+            continue;
+        const struct node *twin = scope_column(planner, i);
+        if (!twin)
+            return false;
+        digest_join(&planner->twins, twin->digest);
+    }
+    return true;
 }
 
 static bool add_alias(struct planner *planner, const struct item *item, bool is_loose)
@@ -144,6 +163,8 @@ void *report_unknown_column(struct parser *parser, struct names names, struct sp
     struct graph *graph = parser->graph;
     name = widen_to_phrase(parser, names, name);
     const char *nearest = names_nearest(names, name);
+    bool is_of_input = names.count && parser->scope->resolve == resolve &&
+                       planner_of(parser)->stage != STAGE_GROUPS;
     struct buffer *hint = &graph->scratch;
     hint->size = 0;
     if (nearest) {
@@ -153,6 +174,9 @@ void *report_unknown_column(struct parser *parser, struct names names, struct sp
         list_names(names, hint);
         if (graph->place != parser->phrase)
             buffer_printf(hint, "; text goes in single quotes");
+        else if (is_of_input)
+            buffer_printf(hint, "; if that line is a title, use --skip%s",
+                          names.count == 1 ? "; if it holds several names, use -d" : "");
     }
     graph->problem.is_unknown_column |= !graph->problem.is_found;
     return problem_at(&graph->problem, graph->place, "unknown column '%s'%s", excerpt(name).text,

@@ -79,7 +79,9 @@ static NEVER_INLINE struct value unreadable(struct value cell, enum reading read
                            arena);
     if (value_is_number(number_if_written(cell, arena)))
         return value_error(cell, "is not a date",
-                           "use from_unix(x) for seconds since 1970, or --date-format", arena);
+                           "use from_unix(x) for seconds since 1970, from_unix((x - 25569) * "
+                           "86400) for a spreadsheet's day number, or --date-format",
+                           arena);
     return value_error(cell, "is not a date", "give its form with --date-format", arena);
 }
 
