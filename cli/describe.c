@@ -207,23 +207,12 @@ static bool write_columns(const struct sample *sample, struct target *target,
     return is_written;
 }
 
-/* With no query to go by, a line is taken for a title if it has one name and a line of several
- * words follows it. */
-static bool looks_like_header(const void *unused, struct names header)
-{
-    (void)unused;
-    size_t words = 0;
-    for (size_t i = 0; i < header.count; i++)
-        words += header.items[i][strspn(header.items[i], "0123456789+-.,:/ ")] != '\0';
-    return words > 1;
-}
-
 static bool describe_input(const char *path, bool is_first, struct target *target,
                            const struct options *options, const struct calendar *calendar)
 {
     struct source_request request = {
         .options = &options->read,
-        .header_test = {looks_like_header, NULL},
+        .guesses_title = true,
         .reader_memory = memory_available() / MEMORY_SHARE,
     };
     struct sample sample = {.source = source_open(path, &request)};

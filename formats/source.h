@@ -13,6 +13,7 @@ struct source_request {
     const struct read_options *options;
     struct header_test header_test; /* `fits` is NULL where any header will do */
     size_t reader_memory;           /* what one reader should stay within, if the data allows */
+    bool guesses_title; /* with no `fits`, passes over what seems a title instead of failing */
 };
 
 /* Where a plain file can be cut between rows. */

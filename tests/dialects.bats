@@ -136,3 +136,16 @@ refused() {
     printf 'k\n-\n"-"\n--\nnot available\nnot availablE\n' >in.csv
     prints groupx --null - --null 'not available' -a 'count(k)' in.csv <<<$'count(k)\n2'
 }
+
+@test "an unknown column names the options for a title and a delimiter" {
+    refused 2 "'Sales'.*--skip.*-d" 'Sales\nk,v\na,1\n' -g kk
+    refused 2 "'k v'.*-d" 'k v\na 1\n' -g k
+    refused 2 "'May'.*--skip" 'Report,May\nk,2025\na,1\n' -g k
+}
+
+@test "one column of text with commas has no title" {
+    printf 'name\nSmith, John, Jr\nDoe, Jane, Dr\n' >in.csv
+    prints groupx in.csv <<<$'count()\n2'
+    groupx describe in.csv >out
+    grep -x 'header: line 1' out
+}

@@ -287,7 +287,8 @@ static bool find_header(const struct sniffer *sniffer, struct reading *reading, 
 }
 
 /* Whether `later`, the first line of several cells, heads a table: it is all words, and numbers
- * below it, its width or a gap above it tell it from text with a comma in it. */
+ * below it, a gap above it, or three names with no space after the delimiter tell it from text with
+ * commas in it. */
 static bool heads_table(const struct sniffer *sniffer, const struct reading *later,
                         bool follows_gap)
 {
@@ -296,12 +297,15 @@ static bool heads_table(const struct sniffer *sniffer, const struct reading *lat
     if (look.numbers || 2 * look.filled <= later->named || !is_mostly_even(later) ||
         !next_row(sniffer, &later->dialect, &below))
         return false;
-    return follows_gap || later->width > 2 || look_at(sniffer, later, below).numbers;
+    const char pause[] = {later->dialect.delimiter, ' '};
+    bool is_prose = memmem(later->header.data, later->header.size, pause, sizeof pause);
+    return follows_gap || (later->width > 2 && !is_prose) || look_at(sniffer, later, below).numbers;
 }
 
 /* A query that names no column cannot tell a title from a header, and would count a row too many.
- * So it is refused a line of few names that stands above what looks like the real header. */
-static bool check_for_title(const struct sniffer *sniffer, const struct reading *reading)
+ * So it is refused a line of few names that stands above what looks like the real header, unless
+ * the request settles for a guess. */
+static bool check_for_title(const struct sniffer *sniffer, struct reading *reading, char *rival)
 {
     size_t names = look_at(sniffer, reading, reading->header).filled;
     if (reading->named > 1 && 2 * names >= reading->width)
@@ -310,16 +314,21 @@ static bool check_for_title(const struct sniffer *sniffer, const struct reading 
     const char *line = sniffer->sample.data;
     while ((line = next_line(sniffer, &reading->dialect, line, &passed)) && passed <= TITLE_LINES) {
         struct reading later;
-        char rival;
-        if (!choose_reading(sniffer, line, &later, &rival))
+        char later_rival;
+        if (!choose_reading(sniffer, line, &later, &later_rival))
             return false;
         if (look_at(sniffer, &later, later.header).filled <= size_max(names, 1))
             continue;
         const char *above = line_before(sniffer->sample.data, line);
         bool follows_gap = dialect_is_blank(&later.dialect, span_between(above, line));
         later.title_lines = passed;
-        return !heads_table(sniffer, &later, follows_gap) ||
-               refuse_title(sniffer, STATUS_DATA, &later);
+        if (!heads_table(sniffer, &later, follows_gap))
+            return true;
+        if (!sniffer->request->guesses_title)
+            return refuse_title(sniffer, STATUS_DATA, &later);
+        *reading = later;
+        *rival = later_rival;
+        return true;
     }
     return true;
 }
@@ -331,7 +340,7 @@ static bool settle_title(const struct sniffer *sniffer, struct reading *reading,
     if (options->no_header || options->names.count || options->has_skip)
         return true;
     if (!test.fits || test.fits(test.context, (struct names){0}))
-        return check_for_title(sniffer, reading);
+        return check_for_title(sniffer, reading, rival);
     return has_columns(sniffer, reading) || find_header(sniffer, reading, rival);
 }
 
