@@ -123,8 +123,7 @@ static bool read_all(int descriptor, const char *path, struct buffer *text)
     }
 }
 
-/* The text of a file, or of standard input for "-", for next_line(); NULL on failure. */
-static char *read_text(const char *path, struct arena *arena)
+char *arguments_read_text(const char *path, struct arena *arena)
 {
     bool is_standard = !strcmp(path, "-");
     int descriptor = is_standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
@@ -188,7 +187,7 @@ static bool add_line(struct arguments *arguments, const char *line, const char *
 
 static bool add_query_file(struct arguments *arguments, const char *path)
 {
-    char *rest = read_text(path, &arguments->arena);
+    char *rest = arguments_read_text(path, &arguments->arena);
     if (!rest)
         return false;
     size_t number = 1;
@@ -205,7 +204,7 @@ static bool add_query_file(struct arguments *arguments, const char *path)
 
 static bool add_listed_paths(struct arguments *arguments, const char *list)
 {
-    char *rest = read_text(list, &arguments->arena);
+    char *rest = arguments_read_text(list, &arguments->arena);
     if (!rest)
         return false;
     for (char *line; (line = next_line(&rest));) {

@@ -18,6 +18,7 @@ struct arguments {
     struct buffer settings; /* of struct setting, in the order typed */
     struct buffer paths;    /* of const char * */
     struct arena arena;     /* text read from files, and whatever options.h derives */
+    bool is_task; /* of a cluster job, whose options were checked against each other already */
 };
 
 /* Reads a command line whose first word is passed over, and the files that --query-file and
@@ -31,5 +32,8 @@ bool arguments_add_path(struct arguments *arguments, const char *path);
 
 const struct setting *arguments_settings(const struct arguments *arguments, size_t *count);
 struct names arguments_paths(const struct arguments *arguments);
+
+/* The text of a file, or of standard input for "-"; NULL on failure. */
+char *arguments_read_text(const char *path, struct arena *arena);
 
 void arguments_release(struct arguments *arguments);

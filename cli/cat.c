@@ -15,8 +15,10 @@ static bool copy(struct job *job)
     job_share_memory(job, THREAD_MEMORY);
     if (job->options->given[OPTION_EXPLAIN])
         return job_explain(job, method);
-    return rows_copy(job->plan, &job->spill, job_cursors(job), job->demand.judge, &job->opener) &&
-           job_end_reading(job) && job_commit(job);
+    return job_watch_notations(job) &&
+           rows_copy(job->plan, &job->spill, job_cursors(job), job->demand.judge, &job->opener) &&
+           notation_watch_check(&job->notations, KEPT_IN_ONE_FILE) && job_end_reading(job) &&
+           job_commit(job);
 }
 
 bool cat_run(const struct options *options)

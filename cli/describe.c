@@ -5,12 +5,14 @@
 
 #include "cli/commands.h"
 #include "cli/describe_column.h"
+#include "cli/describe_partial.h"
 #include "cli/options.h"
 #include "cli/statistics.h"
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 #include "formats/output/writer.h"
 #include "formats/source.h"
+#include "formats/stream/magic.h"
 
 enum {
     SAMPLE_ROWS = 10000,
@@ -101,31 +103,20 @@ static bool read_sample(struct sample *sample, const struct options *options,
     return !failed();
 }
 
-/* Text of any length, with its control characters escaped. */
-static void append_safely(struct buffer *out, const char *text)
+static void format_stream(const struct stream *stream, struct buffer *out)
 {
-    enum {
-        STEP = 48
-    };
-    for (struct span rest = span_of(text); rest.size;) {
-        size_t size = size_min(rest.size, STEP);
-        while (size < size_min(rest.size, STEP + 3) && (rest.data[size] & 0xc0) == 0x80)
-            size++;
-        buffer_string(out, excerpt((struct span){rest.data, size}).text);
-        rest = (struct span){rest.data + size, rest.size - size};
-    }
+    buffer_string(out, "file: ");
+    buffer_append_safely(out, stream_name(stream));
+    buffer_byte(out, '\n');
+    if (stream_size(stream) != SIZE_UNKNOWN)
+        buffer_printf(out, "size: %s\n", readable_size(stream_size(stream)).text);
+    if (*stream_coding(stream))
+        buffer_printf(out, "coding: %s\n", excerpt(span_of(stream_coding(stream))).text);
 }
 
 static void format_facts(const struct sample *sample, struct buffer *out)
 {
     const struct source *source = sample->source;
-    buffer_string(out, "file: ");
-    append_safely(out, stream_name(source->stream));
-    buffer_byte(out, '\n');
-    if (stream_size(source->stream) != SIZE_UNKNOWN)
-        buffer_printf(out, "size: %s\n", readable_size(stream_size(source->stream)).text);
-    if (*stream_coding(source->stream))
-        buffer_printf(out, "coding: %s\n", excerpt(span_of(stream_coding(source->stream))).text);
     if (source->is_empty) {
         buffer_string(out, "format: empty\n");
         return;
@@ -134,7 +125,7 @@ static void format_facts(const struct sample *sample, struct buffer *out)
     buffer_printf(out, "rows sampled: %zu%s\n", sample->rows, sample->is_whole ? " (all)" : "");
     if (sample->bad_rows) {
         buffer_printf(out, "bad rows: %zu, the first at ", sample->bad_rows);
-        append_safely(out, sample->first_reason);
+        buffer_append_safely(out, sample->first_reason);
         buffer_byte(out, '\n');
     }
     buffer_byte(out, '\n');
@@ -207,27 +198,48 @@ static bool write_columns(const struct sample *sample, struct target *target,
     return is_written;
 }
 
-static bool describe_input(const char *path, bool is_first, struct target *target,
-                           const struct options *options, const struct calendar *calendar)
+/* Takes over the stream. */
+static bool describe_rows(struct stream *stream, struct buffer *facts, struct target *target,
+                          const struct options *options, const struct calendar *calendar)
 {
     struct source_request request = {
         .options = &options->read,
         .guesses_title = true,
         .reader_memory = memory_available() / MEMORY_SHARE,
     };
-    struct sample sample = {.source = source_open(path, &request)};
-    struct buffer facts = {0};
+    struct sample sample = {.source = source_over(stream, &request)};
     bool is_done =
         sample.source && (sample.source->is_empty || read_sample(&sample, options, calendar));
     if (is_done) {
-        buffer_string(&facts, is_first ? "" : "\n");
-        format_facts(&sample, &facts);
-        is_done = !failed() && target_write(target, buffer_span(&facts)) &&
+        format_facts(&sample, facts);
+        is_done = !failed() && target_write(target, buffer_span(facts)) &&
                   (sample.source->is_empty || write_columns(&sample, target, options));
     }
-    buffer_release(&facts);
     source_close(sample.source);
     memory_free(sample.profiles);
+    return is_done;
+}
+
+static bool describe_input(const char *path, bool is_first, struct target *target,
+                           const struct options *options, const struct calendar *calendar)
+{
+    struct stream *stream = stream_open(path, &options->read);
+    struct span head;
+    if (!stream || !stream_peek(stream, MAGIC_SIZE, &head)) {
+        stream_free(stream);
+        return false;
+    }
+    struct buffer facts = {0};
+    buffer_string(&facts, is_first ? "" : "\n");
+    format_stream(stream, &facts);
+    bool is_done;
+    if (magic_is_partial(head)) {
+        is_done = describe_partials(stream, &facts) && target_write(target, buffer_span(&facts));
+        stream_free(stream);
+    } else {
+        is_done = describe_rows(stream, &facts, target, options, calendar);
+    }
+    buffer_release(&facts);
     return is_done;
 }
 

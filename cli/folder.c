@@ -21,7 +21,7 @@ struct file_sink {
     struct sink sink;
     struct sink *inner;
     struct target *target;
-    char path[PATH_MAX];
+    char name[PATH_MAX]; /* that it will have */
 };
 
 static struct file_sink *file_of(struct sink *sink)
@@ -60,6 +60,15 @@ static void free_file(struct sink *sink)
     memory_free(file);
 }
 
+static bool name_file(const struct folder *folder, const char *place, size_t number,
+                      char path[PATH_MAX])
+{
+    const char *slash = place[strlen(place) - 1] == '/' ? "" : "/";
+    return snprintf(path, PATH_MAX, "%s%s%s-%0*zu.%s", place, slash, folder->stem, NUMBER_DIGITS,
+                    number, folder->ending) < PATH_MAX ||
+           fail(STATUS_SYSTEM, "%s: the path is too long", excerpt(span_of(folder->path)).text);
+}
+
 static struct sink *open_file(struct part_opener *files, size_t number)
 {
     const struct folder *folder = CONTAINER_OF(files, struct folder, files);
@@ -67,9 +76,10 @@ static struct sink *open_file(struct part_opener *files, size_t number)
     if (!file)
         return NULL;
     file->sink = (struct sink){encode_file, seal_file, write_file, finish_file, free_file};
-    snprintf(file->path, sizeof file->path, "%s/%s-%0*zu.%s", folder->hidden, folder->stem,
-             NUMBER_DIGITS, number, folder->ending);
-    file->target = target_open(file->path);
+    char path[PATH_MAX];
+    if (name_file(folder, folder->hidden, number, path) &&
+        name_file(folder, folder->path, number, file->name))
+        file->target = target_open_as(path, file->name);
     if (file->target)
         file->inner = folder->columns ? writer_open(file->target, folder->columns, folder->writing)
                                       : plain_sink_new(file->target);

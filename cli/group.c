@@ -1,9 +1,9 @@
 /* The command that needs no word: group and aggregate. */
+#include "cli/cluster/cluster.h"
 #include "cli/outcome.h"
 #include "cli/streaming.h"
 #include "cli/workers.h"
 #include "engine/base/error.h"
-#include "engine/base/stats.h"
 #include "spill/partial/save.h"
 
 static const char threads_method[] =
@@ -22,10 +22,8 @@ struct grouping {
 static bool check_mergeable(const struct job *job)
 {
     const char *const *given = job->options->given;
-    if (job->plan->is_mergeable || (!given[OPTION_PARTIAL] && !given[OPTION_KEEP_RUNS]))
-        return true;
-    return fail(STATUS_USAGE, "--%s needs each fold() to declare its merge: (l, r) -> ...",
-                given[OPTION_PARTIAL] ? "partial" : "keep-runs");
+    return (!given[OPTION_PARTIAL] || job_check_mergeable(job, "--partial")) &&
+           (!given[OPTION_KEEP_RUNS] || job_check_mergeable(job, "--keep-runs"));
 }
 
 static bool explain(const struct grouping *self)
@@ -59,9 +57,7 @@ static bool read_all(struct grouping *self, struct groupby *groupby)
     struct job *job = &self->job;
     bool is_read = self->workers ? workers_collect(self->workers, groupby)
                                  : groupby_read(groupby, job_cursors(job), job->demand.judge);
-    self->header.rows_read = stats_get(STAT_ROWS_READ);
-    self->header.rows_kept = stats_get(STAT_ROWS_KEPT);
-    self->header.rows_skipped = stats_get(STAT_ROWS_SKIPPED);
+    partial_header_count_rows(&self->header);
     return is_read && job_end_reading(job);
 }
 
@@ -94,6 +90,8 @@ static bool run(struct grouping *self)
 
 bool group_run(const struct options *options)
 {
+    if (options->given[OPTION_ENGINE])
+        return cluster_run(options);
     struct grouping self = {0};
     job_start(&self.job, options);
     bool succeeded = run(&self);

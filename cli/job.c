@@ -86,6 +86,16 @@ bool job_open_output(struct job *job)
     return writer_choose(&job->writing, given[OPTION_TO], given[OPTION_OUTPUT], is_terminal);
 }
 
+bool job_plan(struct job *job, struct names header, bool allow_missing)
+{
+    if (!job->judge)
+        job->judge = judge_new(job->options);
+    job->plan = job->judge ? plan_new(&job->options->query, header, allow_missing) : NULL;
+    if (job->plan)
+        job->demand = plan_demand(job->plan, judge_of_rows(job->judge));
+    return job->plan != NULL;
+}
+
 bool job_open_inputs(struct job *job, enum reading_order order)
 {
     const struct options *options = job->options;
@@ -95,12 +105,21 @@ bool job_open_inputs(struct job *job, enum reading_order order)
         return false;
     /* Empty input without a header has whatever columns are asked of it. */
     struct names header = inputs_first(job->inputs)->header;
-    job->plan =
-        plan_new(&options->query, header, options->read.allow_missing_columns || !header.count);
-    if (!job->plan)
-        return false;
-    job->demand = plan_demand(job->plan, judge_of_rows(job->judge));
-    return inputs_bind(job->inputs, &job->demand, order);
+    return job_plan(job, header, options->read.allow_missing_columns || !header.count) &&
+           inputs_bind(job->inputs, &job->demand, order);
+}
+
+bool job_open_share(struct job *job)
+{
+    job->request = source_later_request(&job->request, &job->demand);
+    job->inputs = inputs_open(job->options->paths, &job->request);
+    return job->inputs && inputs_bind(job->inputs, &job->demand, READ_ANY_ORDER);
+}
+
+bool job_check_mergeable(const struct job *job, const char *option)
+{
+    return job->plan->is_mergeable ||
+           fail(STATUS_USAGE, "%s needs each fold() to declare its merge: (l, r) -> ...", option);
 }
 
 /* Returns what the threads leave for the command's own work. */
@@ -173,6 +192,14 @@ bool job_explain(const struct job *job, const char *method)
     return printed;
 }
 
+bool job_watch_notations(struct job *job)
+{
+    if (job->plan->query->form != QUERY_ROWS || !(job->writing.format->traits & FORMAT_READS_BACK))
+        return true;
+    job->spill.notations = &job->notations;
+    return notation_watch_init(&job->notations, job->plan);
+}
+
 static struct cursor *make_cursor(void *inputs)
 {
     return inputs_cursor(inputs);
@@ -209,6 +236,7 @@ bool job_commit(struct job *job)
 void job_release(struct job *job)
 {
     job_close_inputs(job);
+    notation_watch_release(&job->notations);
     if (job->plan)
         plan_free(job->plan);
     judge_free(job->judge);

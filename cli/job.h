@@ -24,6 +24,8 @@ struct job {
     struct plan *plan;
     struct demand demand; /* `demand.judge` is the one to hand to a scan */
 
+    struct notation_watch notations;
+
     /* The threads and the memory for the command's own work. */
     struct spill_options spill;
     size_t reading_memory;
@@ -43,12 +45,22 @@ bool job_open_output(struct job *job);
 /* Opens the inputs, plans the query from their header and binds them to it. */
 bool job_open_inputs(struct job *job, enum reading_order order);
 
+/* The same in two steps, for a worker whose columns are settled before it sees its share. */
+bool job_plan(struct job *job, struct names header, bool allow_missing);
+bool job_open_share(struct job *job);
+
+/* Refuses, in the name of `option`, a plan that cannot make partial results. */
+bool job_check_mergeable(const struct job *job, const char *option);
+
 /* Fills `spill` with as many threads as are useful and fit, if each needs `thread_memory` for the
  * command's own work, and with the memory that is left for that work. */
 void job_share_memory(struct job *job, size_t thread_memory);
 
 /* Prints --explain. `method` is the command's own "name: value" lines. */
 bool job_explain(const struct job *job, const char *method);
+
+/* Starts to watch the rows that the job copies, if groupx can read its output back. */
+bool job_watch_notations(struct job *job);
 
 struct cursor_maker job_cursors(struct job *job);
 

@@ -96,6 +96,19 @@ struct row_judge *judge_of_rows(struct judge *judge)
     return &judge->rows;
 }
 
+const char *judge_first(const struct judge *judge)
+{
+    return judge->first;
+}
+
+bool judge_add(struct judge *judge, uint64_t count, const char *first)
+{
+    if (!judge->count)
+        snprintf(judge->first, sizeof judge->first, "%s", first);
+    judge->count += count;
+    return judge->count <= judge->options->max_errors || stop_at_limit(judge);
+}
+
 size_t judge_footprint(const struct judge *judge)
 {
     return judge->options->given[OPTION_REJECTS] ? REJECTS_MEMORY : 0;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/cluster/errand.h"
+#include "cli/cluster/task.h"
 #include "cli/help.h"
 #include "cli/machine.h"
 #include "cli/options.h"
@@ -61,7 +63,7 @@ static bool parse(struct arguments *arguments, int count, char **words)
     return check_first_word(first) && arguments_parse(arguments, count, words);
 }
 
-static bool run(const struct options *options)
+static bool prepare(const struct options *options)
 {
     if (!cpu_choose(getenv("GROUPX_CPU")))
         return false;
@@ -69,6 +71,11 @@ static bool run(const struct options *options)
     machine_spare_address_space();
     decimal_start();
     note_silence(options->given[OPTION_QUIET]);
+    return true;
+}
+
+static bool run(const struct options *options)
+{
     double start = statistics_clock();
     bool succeeded = options->arguments->command->run(options) && !failed();
     progress_stop();
@@ -77,14 +84,24 @@ static bool run(const struct options *options)
     return succeeded;
 }
 
+static void run_command_line(int count, char **words)
+{
+    struct arguments arguments = {0};
+    struct options options;
+    if (parse(&arguments, count, words) && !help_answer(&arguments) &&
+        options_interpret(&options, &arguments) && prepare(&options))
+        run(&options);
+    arguments_release(&arguments);
+}
+
 int main(int count, char **words)
 {
     reset_signals();
-    struct arguments arguments = {0};
-    struct options options;
-    if (occupy_standard_descriptors() && parse(&arguments, count, words) &&
-        !help_answer(&arguments) && options_interpret(&options, &arguments))
-        run(&options);
-    arguments_release(&arguments);
+    if (!occupy_standard_descriptors())
+        return (int)error_report();
+    if (count == ERRAND_WORDS && !strcmp(words[1], ERRAND_WORD))
+        task_run(words[2], words[3], prepare);
+    else
+        run_command_line(count, words);
     return (int)error_report();
 }

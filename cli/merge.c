@@ -8,19 +8,13 @@ static struct gxp_reader *open_partial(void *context, size_t index)
     return partial_file_open(paths->count ? paths->items[index] : "-");
 }
 
-static void close_partial(void *context, struct gxp_reader *reader)
-{
-    (void)context;
-    partial_file_close(reader);
-}
-
 bool merge_run(const struct options *options)
 {
     struct names paths = options->paths;
     struct partial_streams streams = {
         .count = size_max(paths.count, 1),
         .open = open_partial,
-        .close = close_partial,
+        .close = partial_file_close,
         .context = &paths,
     };
     struct job job;

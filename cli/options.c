@@ -272,5 +272,5 @@ bool options_interpret(struct options *options, struct arguments *arguments)
     return read_resources(options) && read_query(options, arguments) &&
            read_input(options, arguments) &&
            read_count(options, OPTION_MAX_ERRORS, 0, &options->max_errors) &&
-           conflicts_check(options);
+           (arguments->is_task || conflicts_check(options));
 }

@@ -1,6 +1,7 @@
 #include "cli/outcome.h"
 
 #include "engine/base/error.h"
+#include "engine/base/stats.h"
 #include "formats/output/plain_sink.h"
 #include "spill/partial/save.h"
 
@@ -52,4 +53,11 @@ bool partial_header_of_job(const struct job *job, struct holding *holding,
         .holdings = holding,
     };
     return holding_new(holding);
+}
+
+void partial_header_count_rows(struct partial_header *header)
+{
+    header->rows_read = stats_get(STAT_ROWS_READ);
+    header->rows_kept = stats_get(STAT_ROWS_KEPT);
+    header->rows_skipped = stats_get(STAT_ROWS_SKIPPED);
 }

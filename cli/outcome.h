@@ -5,6 +5,9 @@
 #include "cli/job.h"
 #include "spill/partial/header.h"
 
+/* The name of a file of --parts, for printf(). */
+#define PART_FILE "part-%05zu.gxp"
+
 /* A zeroed one can be released. It points into itself, so it must not be moved. */
 struct outcome {
     struct job *job;
@@ -23,3 +26,6 @@ void outcome_release(struct outcome *outcome);
 /* The header of a job that reads its own inputs, without the row counts. It borrows `holding`. */
 bool partial_header_of_job(const struct job *job, struct holding *holding,
                            struct partial_header *header);
+
+/* Fills in the counts, once all is read. */
+void partial_header_count_rows(struct partial_header *header);

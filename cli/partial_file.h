@@ -5,4 +5,10 @@
 
 /* "-" is standard input. Borrows `path`. NULL on failure. */
 struct gxp_reader *partial_file_open(const char *path);
-void partial_file_close(struct gxp_reader *reader);
+
+/* Only `size` bytes of a file, which messages call `name`. */
+struct gxp_reader *partial_file_open_slice(const char *path, const char *name, uint64_t start,
+                                           uint64_t size);
+
+/* Fits struct partial_streams. */
+void partial_file_close(void *unused, struct gxp_reader *reader);

@@ -55,10 +55,21 @@ static void share_writing(struct job *job)
     job->writing.threads = 1;
 }
 
+static bool choose_dialect(void *context)
+{
+    struct job *job = context;
+    struct write_options *writing = &job->writing;
+    writing->uses_semicolons =
+        writing->format->open == csv_sink_open && notation_watch_wants_semicolons(&job->notations);
+    return notation_watch_check(&job->notations,
+                                writing->uses_semicolons ? KEPT_WITH_SEMICOLONS : KEPT_IN_PARTS);
+}
+
 static bool partition(struct job *job, struct folder *folder, struct arena *arena)
 {
     const struct options *options = job->options;
-    struct partitioning how = {.files = &folder->files};
+    struct partitioning how = {
+        .files = &folder->files, .end_reading = choose_dialect, .context = job};
     const char *ending = choose_parts(options, &how, arena) ? choose_format(job, arena) : NULL;
     if (!ending || (!options->given[OPTION_EXPLAIN] &&
                     !folder_open(folder, options->given[OPTION_OUTPUT], "part", ending)))
@@ -70,7 +81,8 @@ static bool partition(struct job *job, struct folder *folder, struct arena *aren
         return job_explain(job, method);
     folder->columns = &job->plan->results;
     folder->writing = &job->writing;
-    return rows_partition(job->plan, &job->spill, job_cursors(job), job->demand.judge, &how) &&
+    return job_watch_notations(job) &&
+           rows_partition(job->plan, &job->spill, job_cursors(job), job->demand.judge, &how) &&
            job_end_reading(job) && folder_commit(folder);
 }
 

@@ -40,6 +40,8 @@ bool streaming_run(struct job *job)
     job->spill.memory -= size_min(others, job->spill.memory);
     if (job->options->given[OPTION_EXPLAIN])
         return job_explain(job, inputs.are_open_together ? streamed : spilled);
-    return sorted_run(job->plan, &job->spill, &inputs, job->demand.judge, &job->opener) &&
-           job_end_reading(job) && job_commit(job);
+    return job_watch_notations(job) &&
+           sorted_run(job->plan, &job->spill, &inputs, job->demand.judge, &job->opener) &&
+           notation_watch_check(&job->notations, KEPT_IN_ONE_FILE) && job_end_reading(job) &&
+           job_commit(job);
 }

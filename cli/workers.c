@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "cli/machine.h"
+#include "cli/note_board.h"
 #include "cli/shares.h"
 #include "engine/base/error.h"
 #include "engine/base/file.h"
@@ -22,6 +23,7 @@
 
 #define LEAST_PROCESS_MEMORY (16 * MIB)
 #define MOST_WORKERS 256
+#define RECHECK_MS 5
 #define MESSAGE_SIZE (8 * KIB)
 
 struct worker {
@@ -32,14 +34,21 @@ struct worker {
     char name[sizeof "worker 4294967295"];
 };
 
+/* What a worker tells beside its partial result, in shared memory. */
+struct tidings {
+    atomic_bool has_read; /* all of its share, without a failure */
+    char message[MESSAGE_SIZE];
+};
+
 struct workers {
     struct job *job;
     struct arena arena;
     const struct share *shares;
     size_t count;
     size_t started;
-    char (*messages)[MESSAGE_SIZE]; /* in shared memory, one for each */
-    pthread_mutex_t lock;           /* over each `process` */
+    struct tidings *tidings;
+    struct note_board *notes;
+    pthread_mutex_t lock; /* over each `process` */
     struct worker list[];
 };
 
@@ -103,15 +112,13 @@ void workers_explain(const struct job *job, const struct workers *workers, struc
     }
 }
 
-static bool read_share(struct job *job, const struct share *share, struct partial_header header,
-                       size_t index)
+static bool read_share(struct workers *self, struct partial_header header, size_t index)
 {
+    struct job *job = self->job;
     struct read_options reading = job->options->read;
-    share_apply(share, &reading);
-    job->request = source_later_request(&job->request, &job->demand);
+    share_apply(&self->shares[index], &reading);
     job->request.options = &reading;
-    job->inputs = inputs_open(job->options->paths, &job->request);
-    if (!job->inputs || !inputs_bind(job->inputs, &job->demand, READ_ANY_ORDER))
+    if (!job_open_share(job))
         return false;
     job_share_memory(job, groupby_thread_memory(job->plan));
 
@@ -121,6 +128,7 @@ static bool read_share(struct job *job, const struct share *share, struct partia
     struct groupby *groupby = groupby_new(job->plan, &job->spill);
     bool is_read = groupby && groupby_read(groupby, job_cursors(job), job->demand.judge);
     job_close_inputs(job);
+    self->tidings[index].has_read = is_read;
     struct target_opener output = target_opener(target_open(NULL));
     return is_read && output.target && partial_save(groupby, &job->spill, &header, &output.files);
 }
@@ -136,16 +144,16 @@ static _Noreturn void work(struct workers *self, const struct partial_header *he
     for (size_t i = 0; i <= index; i++)
         close(self->list[i].pipe);
     struct job *job = self->job;
-    error_divert(self->messages[index], MESSAGE_SIZE);
+    error_divert(self->tidings[index].message, MESSAGE_SIZE);
     job->writing.format = NULL;
     job_size_up(job, (job->options->threads + self->count - 1 - index) / self->count);
-    read_share(job, &self->shares[index], *header, index);
+    read_share(self, *header, index);
     _exit((int)error_report());
 }
 
 static void adopt_failure(const struct workers *self, const struct worker *worker, int status)
 {
-    const char *message = self->messages[worker - self->list];
+    const char *message = self->tidings[worker - self->list].message;
     struct position before = error_position();
     error_locate((struct position){0});
     if (WIFSIGNALED(status))
@@ -176,11 +184,35 @@ static void stop_all(struct workers *self)
         wait_for(&self->list[i]);
 }
 
+static bool has_ended(const struct worker *worker)
+{
+    siginfo_t news = {0};
+    return waitid(P_PID, (id_t)worker->process, &news, WEXITED | WNOHANG | WNOWAIT) || news.si_pid;
+}
+
+/* The bad row to report is the first in the input, so the workers before one that found a bad row
+ * may finish their reading. Returns the first that fails. */
+static struct worker *first_to_fail(struct workers *self, struct worker *worker, int *status)
+{
+    for (struct worker *earlier = self->list; earlier < worker; earlier++) {
+        const struct tidings *tidings = &self->tidings[earlier - self->list];
+        while (earlier->process && !tidings->has_read && !has_ended(earlier))
+            poll(NULL, 0, RECHECK_MS);
+        if (earlier->process && !tidings->has_read) {
+            *status = wait_for(earlier);
+            return earlier;
+        }
+    }
+    return worker;
+}
+
 /* For a worker that has closed its pipe. */
 static void hear_end(struct workers *self, struct worker *worker)
 {
     pthread_mutex_lock(&self->lock);
     int status = wait_for(worker);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_DATA)
+        worker = first_to_fail(self, worker, &status);
     if (status) {
         adopt_failure(self, worker, status);
         stop_all(self);
@@ -241,8 +273,9 @@ static bool start_one(struct workers *self, const struct partial_header *header)
 
 bool workers_start(struct workers *workers, const struct partial_header *header)
 {
-    workers->messages = memory_shared(workers->count * MESSAGE_SIZE);
-    if (!workers->messages || !stats_share())
+    workers->tidings = memory_shared(workers->count * sizeof *workers->tidings);
+    workers->notes = note_board_new();
+    if (failed() || !stats_share())
         return false;
     while (workers->started < workers->count && start_one(workers, header))
         continue;
@@ -285,7 +318,8 @@ void workers_free(struct workers *workers)
     stop_all(workers);
     for (size_t i = 0; i < workers->started; i++)
         close(workers->list[i].pipe);
-    memory_free_shared(workers->messages, workers->count * MESSAGE_SIZE);
+    memory_free_shared(workers->tidings, workers->count * sizeof *workers->tidings);
+    note_board_free(workers->notes);
     pthread_mutex_destroy(&workers->lock);
     arena_release(&workers->arena);
     memory_free(workers);

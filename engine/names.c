@@ -133,3 +133,39 @@ const char *names_nearest(struct names names, struct span name)
     }
     return nearest;
 }
+
+void names_encode(struct names names, struct buffer *out)
+{
+    buffer_varint(out, names.count);
+    for (size_t i = 0; i < names.count; i++)
+        buffer_sized(out, span_of(names.items[i]));
+}
+
+void names_encode_optional(const char *text, struct buffer *out)
+{
+    names_encode((struct names){text != NULL, &text}, out);
+}
+
+struct names names_decode(struct reader *in, struct arena *arena)
+{
+    uint64_t count = reader_varint(in);
+    const char **items = NULL;
+    if (count <= reader_left(in))
+        items = (const char **)arena_zeroed(arena, count, sizeof *items);
+    if (!items) {
+        reader_damage(in);
+        return (struct names){0};
+    }
+    for (size_t i = 0; i < count; i++) {
+        items[i] = arena_string(arena, reader_sized(in));
+        if (!items[i])
+            reader_damage(in);
+    }
+    return (struct names){count, items};
+}
+
+const char *names_decode_optional(struct reader *in, struct arena *arena)
+{
+    struct names names = names_decode(in, arena);
+    return names.count ? names.items[0] : NULL;
+}

@@ -31,3 +31,10 @@ struct span name_loosen(struct span name, struct arena *arena);
 
 /* The name that `name` is most likely a slip for, or NULL if none is near. */
 const char *names_nearest(struct names names, struct span name);
+
+/* A count, then each name with its size. An optional text, which may be NULL, is a list of none or
+ * one. What is decoded lives in `arena`. */
+void names_encode(struct names names, struct buffer *out);
+void names_encode_optional(const char *text, struct buffer *out);
+struct names names_decode(struct reader *in, struct arena *arena);
+const char *names_decode_optional(struct reader *in, struct arena *arena);

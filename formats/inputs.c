@@ -190,6 +190,11 @@ bool inputs_can_reopen(const struct inputs *inputs)
     return true;
 }
 
+bool inputs_lack(const struct inputs *inputs, size_t column)
+{
+    return inputs->sought[column].is_lacking;
+}
+
 /* --allow-missing-columns must not turn a misspelt name into a column of nothing. */
 bool inputs_check_found(const struct inputs *inputs)
 {

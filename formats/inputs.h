@@ -38,3 +38,6 @@ size_t inputs_footprint_of_one(const struct inputs *inputs);
 
 /* Whether all that has been read so far can be read again, which a pipe cannot. */
 bool inputs_can_reopen(const struct inputs *inputs);
+
+/* After the last cursor is freed: whether no input had this one of the demanded columns. */
+bool inputs_lack(const struct inputs *inputs, size_t column);

@@ -25,10 +25,25 @@ static bool is_records(struct span head, const struct read_options *options)
     return options->record != NULL;
 }
 
+static bool is_partial(struct span head, const struct read_options *options)
+{
+    (void)options;
+    return magic_is_partial(head);
+}
+
+static struct source *refuse_partial(struct stream *stream, const struct source_request *request)
+{
+    (void)request;
+    fail(STATUS_DATA, "%s: it is a partial result, not rows; finish it with `groupx merge`",
+         stream_name(stream));
+    return NULL;
+}
+
 static const struct format *format_of(struct span head, const struct read_options *options)
 {
     static const struct format formats[] = {
         {is_parquet, parquet_open, SIZE_MAX},
+        {is_partial, refuse_partial, 0},
         {is_records, records_open, CHUNK_READER_MEMORY},
         {NULL, csv_open, CHUNK_READER_MEMORY},
     };
@@ -45,7 +60,11 @@ size_t source_reader_footprint(struct span head, const struct source_request *re
 
 struct source *source_open(const char *path, const struct source_request *request)
 {
-    struct stream *stream = stream_open(path, request->options);
+    return source_over(stream_open(path, request->options), request);
+}
+
+struct source *source_over(struct stream *stream, const struct source_request *request)
+{
     struct span head;
     struct source *source = NULL;
     size_t footprint = 0;

@@ -64,6 +64,9 @@ struct source {
 struct source *source_open(const char *path, const struct source_request *request);
 void source_close(struct source *source);
 
+/* The same for a stream at its start, which it owns even if it fails. NULL is a failure. */
+struct source *source_over(struct stream *stream, const struct source_request *request);
+
 /* The memory that one reader takes for an input that starts with `head`. */
 size_t source_reader_footprint(struct span head, const struct source_request *request);
 

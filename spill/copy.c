@@ -6,6 +6,7 @@
 
 struct copying {
     const struct plan *plan;
+    const struct notation_watch *notations;
     struct stage *output;
     struct vector *columns; /* a row of them for each thread */
     uint64_t *open_pieces;  /* for each thread, no later than the piece that it holds */
@@ -23,6 +24,7 @@ static bool copy_batch(void *context, size_t thread, const struct scanned *scann
     struct rows rows = {size_min(scanned->count, output->wanted), width, columns};
     for (size_t column = 0; rows.count && column < width; column++)
         columns[column] = *scanned->vectors[copying->plan->selected[column]];
+    notation_watch_rows(copying->notations, scanned, rows.count);
     uint64_t piece = scanned->batch.piece;
     bool is_whole = output->add(output, thread, piece, &rows);
     if (scanned->batch.ends_piece || !output->wanted)
@@ -38,6 +40,7 @@ bool rows_copy(const struct plan *plan, const struct spill_options *options,
     size_t width = plan->results.names.count;
     struct copying copying = {
         .plan = plan,
+        .notations = options->notations,
         .columns = memory_zeroed(options->threads * width, sizeof *copying.columns),
         .open_pieces = memory_zeroed(options->threads, sizeof *copying.open_pieces),
     };

@@ -98,6 +98,7 @@ static bool take_batch(void *context, size_t thread, const struct scanned *scann
     if (!scanned)
         return true;
     scanned_flatten_keys(self->plan, scanned);
+    notation_watch_rows(self->options.notations, scanned, scanned->count);
     arena_reset(&self->lanes[thread].hash.scratch);
     for (size_t row = 0; row < scanned->count; row++) {
         if (!(self->waiting ? hold_row : deal_row)(self, thread, scanned, row))
@@ -212,6 +213,7 @@ bool rows_partition(const struct plan *plan, const struct spill_options *options
     self->how = *partitioning;
     struct reading reading = {plan, cursors, judge, take_batch, self};
     bool done = prepare(self) && reading_run(&reading, options->threads) &&
+                partitioning->end_reading(partitioning->context) &&
                 (!self->waiting || deal_by_sample(self)) &&
                 parts_write(self->parts, options->threads, self->how.parts, write_part, self);
     for (size_t i = 0; i < options->threads; i++) {

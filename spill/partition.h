@@ -14,6 +14,10 @@ struct partitioning {
     size_t parts;
     const struct value *bounds; /* the first keys at which the second and later parts start */
     struct part_opener *files;
+
+    /* Called between the last row and the first file. */
+    bool (*end_reading)(void *context);
+    void *context;
 };
 
 bool rows_partition(const struct plan *plan, const struct spill_options *options,

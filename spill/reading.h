@@ -1,14 +1,15 @@
 /* What every job over the input shares: its resources, and a scan on each thread. */
 #pragma once
 
-#include "engine/plan/scan.h"
+#include "spill/notation_watch.h"
 
 struct spill_options {
     size_t threads;
     size_t memory;        /* for tables, runs and merging on all threads together */
     uint64_t buffer_rows; /* also spill at this many groups; zero for never */
     const char *temp_directory;
-    struct run_witness *witness; /* for --keep-runs; may be NULL */
+    struct run_witness *witness;            /* for --keep-runs; may be NULL */
+    const struct notation_watch *notations; /* sees the rows that are copied; may be NULL */
 };
 
 /* Makes the cursor of one thread. */

@@ -120,6 +120,7 @@ static bool add_rows(struct streaming *self, const struct scanned *scanned)
 {
     struct sorter *sorter = sort_sorter(self->window, 0);
     arena_reset(&self->scratch);
+    notation_watch_rows(self->options.notations, scanned, scanned->count);
     for (size_t row = 0; row < scanned->count; row++) {
         struct buffer *out = sorter_begin(sorter);
         if (!out)

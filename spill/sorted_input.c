@@ -52,16 +52,41 @@ static struct excerpt describe_key(const struct plan *plan, struct span key, str
     return shown;
 }
 
+/* Appends the key as it would be under the other --order. */
+static void reorder_key(const struct plan *plan, struct span key, struct buffer *out,
+                        struct arena *scratch)
+{
+    struct reader in = reader_of(key);
+    for (const struct plan_key *part = plan->keys; part < plan->keys + plan->key_count; part++)
+        key_encode(key_decode(&in, part->style, scratch), part->style ^ KEY_BYTES, out, scratch);
+}
+
+static const char *remedy_for_disorder(struct sorted_input *input, const struct plan *plan)
+{
+    struct buffer earlier = {0};
+    struct buffer later = {0};
+    reorder_key(plan, buffer_span(&input->last_key), &earlier, &input->scratch);
+    reorder_key(plan, buffer_span(&input->key), &later, &input->scratch);
+    bool fits_other = span_compare(buffer_span(&earlier), buffer_span(&later)) <= 0;
+    buffer_release(&earlier);
+    buffer_release(&later);
+    if (!fits_other)
+        return "sort it, or drop --sorted";
+    return plan->query->byte_order
+               ? "if it is sorted by value, give --order natural; else drop --sorted"
+               : "if it is sorted as `LC_ALL=C sort` does, add --order bytes; else drop --sorted";
+}
+
 static bool refuse_disorder(struct sorted_input *input, const struct plan *plan, size_t row)
 {
     struct row_origin origin;
     input->cursor->locate(input->cursor, row, &origin);
     return fail(STATUS_DATA,
-                "%s:%" PRIu64 ": key '%s' follows '%s', so the input is not in key order; "
-                "drop --sorted, or see --order",
+                "%s:%" PRIu64 ": key '%s' follows '%s', so the input is not in key order; %s",
                 origin.file, origin.line,
                 describe_key(plan, buffer_span(&input->key), &input->scratch).text,
-                describe_key(plan, buffer_span(&input->last_key), &input->scratch).text);
+                describe_key(plan, buffer_span(&input->last_key), &input->scratch).text,
+                remedy_for_disorder(input, plan));
 }
 
 bool sorted_input_next(struct sorted_input *input, const struct plan *plan, struct scanned *scanned)

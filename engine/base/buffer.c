@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "engine/base/error.h"
 #include "engine/base/memory.h"
 
 #define SMALLEST_CAPACITY 256
@@ -51,4 +52,18 @@ void buffer_release(struct buffer *buffer)
 {
     memory_free(buffer->data);
     *buffer = (struct buffer){0};
+}
+
+void buffer_append_safely(struct buffer *out, const char *text)
+{
+    enum {
+        STEP = 48
+    };
+    for (struct span rest = span_of(text); rest.size;) {
+        size_t size = size_min(rest.size, STEP);
+        while (size < size_min(rest.size, STEP + 3) && (rest.data[size] & 0xc0) == 0x80)
+            size++;
+        buffer_string(out, excerpt((struct span){rest.data, size}).text);
+        rest = (struct span){rest.data + size, rest.size - size};
+    }
 }

@@ -86,6 +86,9 @@ static inline struct span buffer_span(const struct buffer *buffer)
 /* Leaves a NUL after the text, which `size` does not count. */
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 
+/* Users' text of any length, with its control characters escaped as in a message. */
+void buffer_append_safely(struct buffer *out, const char *text);
+
 /* Gives back the spare capacity of a large buffer. */
 void buffer_shrink(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);

@@ -20,6 +20,7 @@ static struct {
 
 static _Thread_local struct position thread_position;
 static bool notes_silenced;
+static struct note_filter *note_filter;
 static char *diverted;
 static size_t diverted_size;
 static atomic_bool erases_line;
@@ -56,6 +57,18 @@ bool fail_system(const char *format, ...)
     record(STATUS_SYSTEM, errno, format, arguments);
     va_end(arguments);
     return false;
+}
+
+void error_reword(enum status old, enum status status, const char *file, const char *context)
+{
+    char reason[MESSAGE_SIZE / 2];
+    pthread_mutex_lock(&failure.lock);
+    if (failure.status == old) {
+        snprintf(reason, sizeof reason, "%.*s", (int)sizeof reason - 1, failure.message);
+        snprintf(failure.message, sizeof failure.message, "%s: %s: %s", file, context, reason);
+        failure.status = status;
+    }
+    pthread_mutex_unlock(&failure.lock);
 }
 
 void error_locate(struct position position)
@@ -165,16 +178,36 @@ enum status error_report(void)
     return failure.status;
 }
 
-void note(const char *format, ...)
+__attribute__((format(printf, 2, 0))) static void print_note(const char *topic, const char *format,
+                                                             va_list arguments)
 {
     if (notes_silenced)
         return;
     char message[MESSAGE_SIZE];
+    vsnprintf(message, sizeof message, format, arguments);
+    if (!note_filter || note_filter->admits(note_filter, topic ? topic : message, message))
+        print_line(message);
+}
+
+void note(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    print_note(NULL, format, arguments);
     va_end(arguments);
-    print_line(message);
+}
+
+void note_about(const char *topic, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_note(topic, format, arguments);
+    va_end(arguments);
+}
+
+void note_set_filter(struct note_filter *filter)
+{
+    note_filter = filter;
 }
 
 void note_silence(bool silent)

@@ -20,6 +20,9 @@ bool fail(enum status status, const char *format, ...) PRINTF_LIKE(2);
 /* fail(STATUS_SYSTEM) with ": " and the text of errno appended. */
 bool fail_system(const char *format, ...) PRINTF_LIKE(1);
 
+/* If the failure has the status `old`, gives it another, and puts "FILE: CONTEXT: " before it. */
+void error_reword(enum status old, enum status status, const char *file, const char *context);
+
 /* Says where in the input this thread is. Of several failures the one at the earliest position is
  * kept, and of those the first, so the message does not depend on which thread ran ahead. */
 void error_locate(struct position position);
@@ -46,6 +49,17 @@ void error_divert(char *to, size_t size);
 /* One line on standard error that is not a failure. */
 void note(const char *format, ...) PRINTF_LIKE(1);
 void note_silence(bool silent);
+
+/* Notes on one topic say much the same, so a job of several processes shows only the first. The
+ * topic of a plain note is its text. */
+void note_about(const char *topic, const char *format, ...) PRINTF_LIKE(2);
+
+/* Decides, from any thread, whether a note is shown. Set one, or NULL, while no other thread notes.
+ */
+struct note_filter {
+    bool (*admits)(struct note_filter *filter, const char *topic, const char *message);
+};
+void note_set_filter(struct note_filter *filter);
 
 /* While a progress line is on the terminal, a message must erase it first. */
 void note_erase_line_first(bool erases);

@@ -116,9 +116,10 @@ static void watch_markers(struct scan *scan, bool is_before_filter)
         if (!marker || atomic_exchange(&program->is_noted[watch->column], true))
             continue;
         struct excerpt shown = excerpt(value_span(*marker));
-        note("'%s' in column %s counts as text here; if it means missing, add --null '%s'",
-             shown.text, excerpt(span_of(scan->plan->columns.items[watch->column])).text,
-             shown.text);
+        const char *column = scan->plan->columns.items[watch->column];
+        note_about(column,
+                   "'%s' in column %s counts as text here; if it means missing, add --null '%s'",
+                   shown.text, excerpt(span_of(column)).text, shown.text);
     }
 }
 

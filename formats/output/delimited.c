@@ -26,6 +26,12 @@ static inline sixteen_bytes breaks_csv(sixteen_bytes bytes)
     return (bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r');
 }
 
+/* Commas are quoted too, lest they seem to split the rows as evenly. */
+static inline sixteen_bytes breaks_semicolons(sixteen_bytes bytes)
+{
+    return breaks_csv(bytes) | (bytes == ';');
+}
+
 static inline sixteen_bytes breaks_tsv(sixteen_bytes bytes)
 {
     return (bytes == '\t') | (bytes == '\n') | (bytes == '\r');
@@ -36,6 +42,8 @@ ALWAYS_INLINE bool is_plain(struct span text, char delimiter)
 {
     if (delimiter == ',')
         return !(any_byte(text, breaks_csv) | has_outer_blank(text));
+    if (delimiter == ';')
+        return !(any_byte(text, breaks_semicolons) | has_outer_blank(text));
     return !(any_byte(text, breaks_tsv) | has_outer_blank(text) | (text.data[0] == '"'));
 }
 
@@ -140,6 +148,11 @@ static void encode_csv(struct sink *sink, const struct rows *rows, struct buffer
     encode_rows(sink, *rows, ',', out);
 }
 
+static void encode_semicolons(struct sink *sink, const struct rows *rows, struct buffer *out)
+{
+    encode_rows(sink, *rows, ';', out);
+}
+
 static void encode_tsv(struct sink *sink, const struct rows *rows, struct buffer *out)
 {
     encode_rows(sink, *rows, '\t', out);
@@ -176,7 +189,11 @@ static struct sink *open_delimited(struct text_sink *text, char delimiter)
 {
     if (!text)
         return NULL;
-    text->sink.encode = delimiter == ',' ? encode_csv : encode_tsv;
+    text->sink.encode = delimiter == ','   ? encode_csv
+                        : delimiter == ';' ? encode_semicolons
+                                           : encode_tsv;
+    if (delimiter == ';' && text->columns->names.count == 1)
+        buffer_string(&text->head, "sep=;\n");
     if (!text->options->no_header)
         append_header(text->columns->names, delimiter, &text->head);
     return text_sink_ready(text);
@@ -185,7 +202,8 @@ static struct sink *open_delimited(struct text_sink *text, char delimiter)
 struct sink *csv_sink_open(struct target *target, const struct result_columns *columns,
                            const struct write_options *options)
 {
-    return open_delimited(text_sink_new(sizeof(struct text_sink), target, columns, options), ',');
+    return open_delimited(text_sink_new(sizeof(struct text_sink), target, columns, options),
+                          options->uses_semicolons ? ';' : ',');
 }
 
 struct sink *tsv_sink_open(struct target *target, const struct result_columns *columns,

@@ -135,11 +135,11 @@ static int open_unfinished(struct target *target, mode_t mode)
     return descriptor;
 }
 
-static bool open_path(struct target *target)
+static bool open_path(struct target *target, const char *given)
 {
     char path[PATH_MAX];
     struct stat older;
-    if (!follow_links(target->name, path))
+    if (!follow_links(given, path))
         return fail_system("%s: cannot create", target->name);
     bool exists = !stat(path, &older);
     if (exists ? access(path, W_OK) != 0 : errno != ENOENT)
@@ -153,6 +153,11 @@ static bool open_path(struct target *target)
 
 struct target *target_open(const char *path)
 {
+    return target_open_as(path, path);
+}
+
+struct target *target_open_as(const char *path, const char *name)
+{
     struct target *target = memory_alloc(sizeof *target);
     if (!target)
         return NULL;
@@ -160,8 +165,8 @@ struct target *target_open(const char *path)
         *target = (struct target){.name = "standard output", .descriptor = STDOUT_FILENO};
         return target;
     }
-    *target = (struct target){.name = path, .descriptor = -1};
-    if (open_path(target))
+    *target = (struct target){.name = name, .descriptor = -1};
+    if (open_path(target, path))
         return target;
     target_free(target);
     return NULL;

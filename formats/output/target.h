@@ -6,6 +6,10 @@
 
 /* NULL or "-" is standard output. Borrows `path`. NULL on failure. */
 struct target *target_open(const char *path);
+
+/* The same, but messages call a file `name`. */
+struct target *target_open_as(const char *path, const char *name);
+
 const char *target_name(const struct target *target);
 bool target_is_terminal(const struct target *target);
 bool target_is_file(const struct target *target);

@@ -8,14 +8,14 @@
 #define WRITER_BUFFERS (1536 * KIB)
 
 const struct output_format output_formats[] = {
-    {"csv", "csv", csv_sink_open, 0},
-    {"tsv", "tsv", tsv_sink_open, 0},
+    {"csv", "csv", csv_sink_open, FORMAT_READS_BACK},
+    {"tsv", "tsv", tsv_sink_open, FORMAT_READS_BACK},
     {"json", "json", json_sink_open, FORMAT_NEEDS_NAMES},
     {"jsonl", "jsonl", jsonl_sink_open, FORMAT_NEEDS_NAMES},
     {"markdown", "md", markdown_sink_open, 0},
     {"table", NULL, table_sink_open, 0},
     {"parquet", "parquet", parquet_sink_open,
-     FORMAT_BINARY | FORMAT_NEEDS_NAMES | FORMAT_HOLDS_ROWS},
+     FORMAT_BINARY | FORMAT_NEEDS_NAMES | FORMAT_HOLDS_ROWS | FORMAT_READS_BACK},
     {"xlsx", "xlsx", xlsx_sink_open, FORMAT_BINARY},
     {0},
 };

@@ -12,6 +12,7 @@ struct write_options {
     bool chart;
     bool colour;
     bool copies_rows; /* they are data, so even a row of missing cells must read back as a row */
+    bool uses_semicolons; /* in CSV */
     const char *temp_directory;
     size_t threads;
     size_t memory; /* what the writer should stay within, if the data allows */
@@ -21,6 +22,7 @@ enum format_trait {
     FORMAT_BINARY = 1,      /* it compresses itself, and is not for a terminal */
     FORMAT_NEEDS_NAMES = 2, /* its column names cannot be left out */
     FORMAT_HOLDS_ROWS = 4,  /* it uses `memory` */
+    FORMAT_READS_BACK = 8,  /* it is an input format too */
 };
 
 struct output_format {

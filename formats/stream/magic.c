@@ -126,3 +126,8 @@ bool magic_is_parquet(struct span head, bool among_records)
     return (HAS(head, 0, "PAR1") || HAS(head, 0, "PARE")) &&
            (head.size == strlen("PAR1") || has_control_byte(head));
 }
+
+bool magic_is_partial(struct span head)
+{
+    return HAS(head, 0, "\x89GXP\r\n\x1a\n");
+}

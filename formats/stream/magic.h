@@ -19,3 +19,6 @@ const struct decompressor *magic_decompressor(struct span head, bool among_recor
 const char *magic_encoding(struct span head);
 
 bool magic_is_parquet(struct span head, bool among_records);
+
+/* A saved partial result, which holds no rows. */
+bool magic_is_partial(struct span head);

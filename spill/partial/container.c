@@ -173,8 +173,11 @@ static bool read_version(struct gxp_reader *reader)
     if (got <= 0)
         return !got && !reader->partials && refuse(reader, "empty, not a partial result");
     if (memcmp(magic, GXP_MAGIC, (size_t)got) != 0)
-        return refuse(reader, reader->partials ? "damaged: other bytes follow the partial result"
-                                               : "not a partial result; make one with --partial");
+        return refuse(
+            reader,
+            reader->partials
+                ? "damaged: other bytes follow the partial result"
+                : "not a partial result; make one with --partial, or drop the word `merge`");
     uint32_t version;
     if (!read_exactly(reader, &version, sizeof version))
         return false;
@@ -183,6 +186,7 @@ static bool read_version(struct gxp_reader *reader)
                     "%s: format version %u is newer than this groupx reads (%d); "
                     "upgrade groupx",
                     reader->source.name, version, GXP_VERSION);
+    reader->version = version;
     return version || refuse(reader, "damaged: it has no format version");
 }
 

@@ -25,6 +25,7 @@ struct gxp_reader {
     struct block_codec codec;
     struct buffer frame;
     struct buffer block;
+    uint32_t version;
     uint64_t partials;
     uint64_t frames;
     uint64_t checksum;

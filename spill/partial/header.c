@@ -3,6 +3,7 @@
 #include <sys/random.h>
 
 #include "engine/base/error.h"
+#include "engine/names.h"
 
 enum {
     FLAG_ROLLUP = 1,
@@ -22,19 +23,6 @@ bool holding_new(struct holding *holding)
     return !getentropy(holding->job, sizeof holding->job) || fail_system("cannot make a job id");
 }
 
-static void encode_names(struct names names, struct buffer *out)
-{
-    buffer_varint(out, names.count);
-    for (size_t i = 0; i < names.count; i++)
-        buffer_sized(out, span_of(names.items[i]));
-}
-
-/* As a list of none or one. */
-static void encode_optional(const char *text, struct buffer *out)
-{
-    encode_names((struct names){text != NULL, &text}, out);
-}
-
 void partial_query_encode(const struct partial_header *header, struct buffer *out)
 {
     const struct query *query = &header->query;
@@ -45,16 +33,18 @@ void partial_query_encode(const struct partial_header *header, struct buffer *ou
     buffer_varint(out, (query->rollup ? FLAG_ROLLUP : 0) |
                            (query->byte_order ? FLAG_BYTE_ORDER : 0) | (query->raw ? FLAG_RAW : 0));
     buffer_varint(out, query->best_count);
-    encode_names(query->groups, out);
-    encode_names(query->aggregates, out);
-    encode_names(query->filters, out);
-    encode_names(query->parameters, out);
-    encode_optional(query->by, out);
-    encode_optional(query->select, out);
-    encode_optional(query->pivot, out);
-    encode_optional(query->zone, out);
-    encode_optional(query->date_format, out);
-    encode_names(header->columns, out);
+    names_encode(query->groups, out);
+    names_encode(query->aggregates, out);
+    names_encode(query->filters, out);
+    names_encode(query->parameters, out);
+    names_encode_optional(query->by, out);
+    names_encode_optional(query->select, out);
+    names_encode_optional(query->pivot, out);
+    names_encode_optional(query->zone, out);
+    names_encode_optional(query->date_format, out);
+    names_encode_optional(query->having, out);
+    names_encode_optional(query->sort, out);
+    names_encode(header->columns, out);
 }
 
 void partial_header_encode(const struct partial_header *header, struct buffer *out)
@@ -66,30 +56,6 @@ void partial_header_encode(const struct partial_header *header, struct buffer *o
     buffer_varint(out, header->rows_skipped);
     buffer_sized(out, (struct span){(const char *)header->holdings,
                                     header->holding_count * sizeof *header->holdings});
-}
-
-static struct names decode_names(struct reader *in, struct arena *arena)
-{
-    uint64_t count = reader_varint(in);
-    const char **items = NULL;
-    if (count <= reader_left(in))
-        items = (const char **)arena_zeroed(arena, count, sizeof *items);
-    if (!items) {
-        reader_damage(in);
-        return (struct names){0};
-    }
-    for (size_t i = 0; i < count; i++) {
-        items[i] = arena_string(arena, reader_sized(in));
-        if (!items[i])
-            reader_damage(in);
-    }
-    return (struct names){count, items};
-}
-
-static const char *decode_optional(struct reader *in, struct arena *arena)
-{
-    struct names names = decode_names(in, arena);
-    return names.count ? names.items[0] : NULL;
 }
 
 static void decode_query(struct query *query, struct reader *in, struct arena *arena)
@@ -106,22 +72,24 @@ static void decode_query(struct query *query, struct reader *in, struct arena *a
         .limit = NO_LIMIT,
     };
     query->best_count = reader_varint(in);
-    query->groups = decode_names(in, arena);
-    query->aggregates = decode_names(in, arena);
-    query->filters = decode_names(in, arena);
-    query->parameters = decode_names(in, arena);
-    query->by = decode_optional(in, arena);
-    query->select = decode_optional(in, arena);
-    query->pivot = decode_optional(in, arena);
-    query->zone = decode_optional(in, arena);
-    query->date_format = decode_optional(in, arena);
+    query->groups = names_decode(in, arena);
+    query->aggregates = names_decode(in, arena);
+    query->filters = names_decode(in, arena);
+    query->parameters = names_decode(in, arena);
+    query->by = names_decode_optional(in, arena);
+    query->select = names_decode_optional(in, arena);
+    query->pivot = names_decode_optional(in, arena);
+    query->zone = names_decode_optional(in, arena);
+    query->date_format = names_decode_optional(in, arena);
+    query->having = names_decode_optional(in, arena);
+    query->sort = names_decode_optional(in, arena);
 }
 
 bool partial_header_decode(struct partial_header *header, struct span bytes, struct arena *arena)
 {
     struct reader in = reader_of(bytes);
     decode_query(&header->query, &in, arena);
-    header->columns = decode_names(&in, arena);
+    header->columns = names_decode(&in, arena);
     header->input_count = reader_varint(&in);
     header->rows_read = reader_varint(&in);
     header->rows_kept = reader_varint(&in);

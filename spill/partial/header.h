@@ -17,7 +17,7 @@ struct holding {
 };
 
 struct partial_header {
-    struct query query; /* without what only shapes the result */
+    struct query query; /* its --having and --sort count only for the states that they add */
     struct names columns;
     uint64_t input_count; /* every position's input is below it */
     uint64_t rows_read;

@@ -102,11 +102,36 @@ bool ledger_enter(struct ledger *ledger, const struct partial_header *header, co
     return true;
 }
 
+static bool is_same(struct interval left, struct interval right)
+{
+    return left.low == right.low && left.high == right.high;
+}
+
+static bool extend(struct interval *interval, struct interval next)
+{
+    bool is_next = interval->low <= interval->high && next.low <= next.high && next.low &&
+                   interval->high == next.low - 1;
+    interval->high = is_next ? next.high : interval->high;
+    return is_next;
+}
+
+/* Joins neighbouring shares or parts of a job, so that headers stay small however it was cut. */
+static bool join(struct holding *holding, const struct holding *next)
+{
+    return !compare_jobs(holding, next) &&
+           ((is_same(holding->hashes, next->hashes) && extend(&holding->runs, next->runs)) ||
+            (is_same(holding->runs, next->runs) && extend(&holding->hashes, next->hashes)));
+}
+
 bool ledger_sum_up(struct ledger *ledger, struct partial_header *header)
 {
     ledger->holdings.size = 0;
-    for (size_t i = 0; i < line_count(ledger); i++)
-        buffer_append(&ledger->holdings, &lines_of(ledger)[i].holding, sizeof(struct holding));
+    for (size_t i = 0; i < line_count(ledger);) {
+        struct holding holding = lines_of(ledger)[i++].holding;
+        while (i < line_count(ledger) && join(&holding, &lines_of(ledger)[i].holding))
+            i++;
+        buffer_append(&ledger->holdings, &holding, sizeof holding);
+    }
     struct partial_header total = ledger->total;
     total.query = header->query;
     total.columns = header->columns;

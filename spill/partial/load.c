@@ -14,12 +14,25 @@ struct loading {
     bool has_closed_first;
 };
 
+struct plan *partial_plan(const struct partial_header *header, const char *name)
+{
+    struct plan *plan = plan_new(&header->query, header->columns, false);
+    if (plan && !plan->is_mergeable) {
+        fail(STATUS_USAGE, "a fold declares no merge");
+        plan_free(plan);
+        plan = NULL;
+    }
+    if (!plan)
+        error_reword(STATUS_USAGE, STATUS_DATA, name, "its query cannot be run here");
+    return plan;
+}
+
 static bool check_query(struct loading *self, const struct partial_header *header, const char *name)
 {
     struct buffer query = {0};
     partial_query_encode(header, &query);
     bool fits = query.size && span_equal(buffer_span(&query), buffer_span(&self->accepted));
-    struct plan *plan = fits ? NULL : plan_new(&header->query, header->columns, false);
+    struct plan *plan = fits ? NULL : partial_plan(header, name);
     if (plan) {
         fits = !strcmp(plan->signature, groupby_format(self->groupby)->plan->signature) ||
                fail(STATUS_DATA,

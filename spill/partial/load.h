@@ -23,6 +23,10 @@ struct partial_streams {
     const struct partial_header *first_header;
 };
 
+/* The plan of a saved query, which borrows the header. One that is no good is bad data in `name`.
+ */
+struct plan *partial_plan(const struct partial_header *header, const char *name);
+
 /* Refuses a partial whose states are not those of the group-by's plan. */
 bool partials_load(struct groupby *groupby, size_t threads, const struct partial_streams *streams,
                    struct ledger *ledger);

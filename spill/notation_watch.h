@@ -1,0 +1,34 @@
+/* Copied cells keep their text, but not what their file showed about its decimal mark. 1.234 is a
+ * thousand and more beside 12,50, and would be read as one and a bit on its own. This watches the
+ * rows of `cat` and `partition` for such cells, so that none changes its value unnoticed. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "engine/plan/scan.h"
+
+/* A zeroed one finds nothing. */
+struct notation_watch {
+    const struct plan *plan;
+    atomic_uint *findings; /* for each result column */
+};
+
+bool notation_watch_init(struct notation_watch *watch, const struct plan *plan);
+void notation_watch_release(struct notation_watch *watch);
+
+/* From any thread. Takes NULL too. */
+void notation_watch_rows(const struct notation_watch *watch, const struct scanned *scanned,
+                         size_t count);
+
+/* Whether a cell such as 1.234 came from a file where its point is not, or may not be, decimal. A
+ * semicolon file keeps that doubt, so it is never misread. */
+bool notation_watch_wants_semicolons(const struct notation_watch *watch);
+
+enum notation_keeping {
+    KEPT_IN_ONE_FILE,
+    KEPT_IN_PARTS,
+    KEPT_WITH_SEMICOLONS,
+};
+
+/* After the last row: fails if some cell could be read back as another number. */
+bool notation_watch_check(const struct notation_watch *watch, enum notation_keeping keeping);
