@@ -164,7 +164,33 @@ static char *trim(char *text)
 }
 
 /* A line is `--name value` or `--name=value`, and the value is the rest of it, as it stands. */
-static bool add_line(struct arguments *arguments, const char *line, const char *place)
+/* Cuts off a remark: a # outside quotes, with blanks on both sides and text before it. */
+static char *without_remark(char *value)
+{
+    char quote = 0;
+    for (char *at = value; *at; at++) {
+        if (*at == '\'' || *at == '"')
+            quote = (char)(*at == quote ? 0 : quote ? quote : *at);
+        else if (!quote && *at == '#' && at > value && strspn(at - 1, BLANKS) &&
+                 strspn(at + 1, BLANKS)) {
+            *at = '\0';
+            return trim(value);
+        }
+    }
+    return value;
+}
+
+/* A value copied from a command line keeps the shell's quotes, which would make it a constant. */
+static char *without_quotes(char *value)
+{
+    char *closing = *value == '\'' || *value == '"' ? strchr(value + 1, *value) : NULL;
+    if (!closing || closing[1])
+        return value;
+    *closing = '\0';
+    return value + 1;
+}
+
+static bool add_line(struct arguments *arguments, char *line, const char *place)
 {
     if (strncmp(line, "--", 2) != 0)
         return fail(STATUS_USAGE, "%s'%s' is not a long option such as --group", place,
@@ -174,15 +200,19 @@ static bool add_line(struct arguments *arguments, const char *line, const char *
     if (option == OPTION_COUNT)
         return refuse_unknown(place, name);
     const struct option_row *row = &option_table[option];
-    const char *rest = name.data + name.size;
+    char *rest = line + 2 + name.size;
     if (option == OPTION_QUERY_FILE)
         return fail(STATUS_USAGE, "%sa query file cannot name another", place);
+    if ((!row->value || row->traits & TRAIT_OPTIONAL) && rest[strspn(rest, BLANKS)] == '#')
+        *rest = '\0';
     if (*rest && !row->value)
         return fail(STATUS_USAGE, "%s--%s takes no value", place, row->name);
     if (!*rest && row->value && !(row->traits & TRAIT_OPTIONAL))
         return fail(STATUS_USAGE, "%s--%s needs a value", place, row->name);
-    const char *value = *rest == '=' ? rest + 1 : rest + strspn(rest, BLANKS);
-    return arguments_add(arguments, (struct setting){option, true, value});
+    char *value = *rest == '=' ? rest + 1 : rest + strspn(rest, BLANKS);
+    if (option != OPTION_PARAM)
+        value = without_remark(value);
+    return arguments_add(arguments, (struct setting){option, true, without_quotes(value)});
 }
 
 static bool add_query_file(struct arguments *arguments, const char *path)

@@ -133,6 +133,20 @@ commands() {
     prints groupx -f report.gx in.csv <<<$'k,#1\na,6\nb,2\n(all),8'
 }
 
+@test "a query file may keep the shell's quotes, and have remarks" {
+    printf 'k #;v\na;1\na # b;2\nc # d;4\n#;8\n' >in.csv
+    cat >report.gx <<'END'
+--group 'k #' # the key
+--agg "sum(v) as s"
+--where "k #" in ('a # b', :other) # two of them
+--param other=c # d
+--comment # # lines to drop
+--delimiter=';'
+--rollup # with a total
+END
+    prints groupx -f report.gx in.csv <<<$'k #,s\na # b,2\nc # d,4\n(all),6'
+}
+
 @test "the command line overrides a query file, before or after it" {
     sales
     printf -- '--group v\n--distinct\n--limit 1\n--param least=1\n--where v >= :least\n' >report.gx
