@@ -114,7 +114,7 @@ struct inputs *inputs_open(struct names paths, const struct source_request *requ
     if (!paths.count)
         paths = (struct names){1, standard_input};
     if (request->options->share_past)
-        paths.count = request->options->share_past;
+        paths.count = size_min(paths.count, request->options->share_past);
     struct inputs *inputs = memory_zeroed(1, sizeof *inputs + paths.count * sizeof *inputs->list);
     if (!inputs)
         return NULL;

@@ -149,3 +149,13 @@ refused() {
     groupx describe in.csv >out
     grep -x 'header: line 1' out
 }
+
+@test "a bank's lines about the account are not counted as rows" {
+    bank='Account;DE12;\n\nFrom;01.01.2026;\n\nDay;k;v;\n02.01.2026;a;1;\n03.01.2026;b;2;\n'
+    totals "$bank"
+    refused 1 '--skip 4' "$bank"
+    groupx describe in.csv >out
+    grep -x 'header: line 5' out
+    printf 'k,v,\na,1,\n\nb,x,late\nc,2,\n' >in.csv
+    prints groupx in.csv <<<$'count()\n3'
+}

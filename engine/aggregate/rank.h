@@ -42,7 +42,7 @@ struct value scientific_value(struct scientific number, struct arena *arena);
 /* The first eight bytes of the number's key, as an integer. */
 ALWAYS_INLINE uint64_t scientific_prefix(struct scientific number)
 {
-    uint64_t head = (uint64_t)(RANK_HEAD_POSITIVE + number.exponent);
+    uint64_t head = RANK_HEAD_POSITIVE + (uint64_t)number.exponent;
     uint64_t positive = head << RANK_HEAD_SHIFT | number.digits >> (64 - RANK_HEAD_SHIFT);
     /* This turns the head into RANK_HEAD_NEGATIVE - 1 - exponent, and complements the digits. */
     uint64_t prefix = positive ^ -(uint64_t)number.is_negative >> 1;

@@ -286,11 +286,11 @@ static bool find_header(const struct sniffer *sniffer, struct reading *reading, 
     return refuse_title(sniffer, STATUS_USAGE, &doubtful);
 }
 
-/* Whether `later`, the first line of several cells, heads a table: it is all words, and numbers
- * below it, a gap above it, or three names with no space after the delimiter tell it from text with
- * commas in it. */
+/* Whether `later`, the first line with more cells than the first, heads a table: it is all words,
+ * and numbers below it, a gap above it, or three names with no space after the delimiter tell it
+ * from text with commas in it. Under a line that could well be a header only numbers do. */
 static bool heads_table(const struct sniffer *sniffer, const struct reading *later,
-                        bool follows_gap)
+                        bool follows_gap, bool needs_numbers)
 {
     struct row_look look = look_at(sniffer, later, later->header);
     struct span below = later->header;
@@ -299,30 +299,34 @@ static bool heads_table(const struct sniffer *sniffer, const struct reading *lat
         return false;
     const char pause[] = {later->dialect.delimiter, ' '};
     bool is_prose = memmem(later->header.data, later->header.size, pause, sizeof pause);
-    return follows_gap || (later->width > 2 && !is_prose) || look_at(sniffer, later, below).numbers;
+    return (!needs_numbers && (follows_gap || (later->width > 2 && !is_prose))) ||
+           look_at(sniffer, later, below).numbers;
 }
 
 /* A query that names no column cannot tell a title from a header, and would count a row too many.
  * So it is refused a line of few names that stands above what looks like the real header, unless
- * the request settles for a guess. */
+ * the request settles for a guess. Lines such as `Account;1234;`, with which banks start, pass for
+ * a header, so there it takes a blank line and then a wider table. */
 static bool check_for_title(const struct sniffer *sniffer, struct reading *reading, char *rival)
 {
     size_t names = look_at(sniffer, reading, reading->header).filled;
-    if (reading->named > 1 && 2 * names >= reading->width)
-        return true;
+    bool is_plausible = reading->named > 1 && 2 * names >= reading->width;
     uint64_t passed = 0;
     const char *line = sniffer->sample.data;
     while ((line = next_line(sniffer, &reading->dialect, line, &passed)) && passed <= TITLE_LINES) {
+        struct span above = span_between(line_before(sniffer->sample.data, line), line);
+        if (is_plausible && !dialect_is_blank(&reading->dialect, above))
+            continue;
         struct reading later;
         char later_rival;
         if (!choose_reading(sniffer, line, &later, &later_rival))
             return false;
         if (look_at(sniffer, &later, later.header).filled <= size_max(names, 1))
             continue;
-        const char *above = line_before(sniffer->sample.data, line);
-        bool follows_gap = dialect_is_blank(&later.dialect, span_between(above, line));
+        if (is_plausible && later.filled <= names)
+            continue;
         later.title_lines = passed;
-        if (!heads_table(sniffer, &later, follows_gap))
+        if (!heads_table(sniffer, &later, dialect_is_blank(&later.dialect, above), is_plausible))
             return true;
         if (!sniffer->request->guesses_title)
             return refuse_title(sniffer, STATUS_DATA, &later);
