@@ -280,7 +280,9 @@ static inline void subject_open(struct subject *subject, const struct trial *tri
                                 const char *path, struct source_cut *cuts)
 {
     static const size_t columns[TRIAL_WIDTH] = {0, 1, 2, 3};
-    struct source_request request = {&trial->options, trial->header_test, trial->reader_memory};
+    struct source_request request = {.options = &trial->options,
+                                     .header_test = trial->header_test,
+                                     .reader_memory = trial->reader_memory};
     struct demand demand = {.batch_rows = trial->batch_rows, .judge = &subject->judge};
     struct stream *stream = stream_open(path, &trial->options);
     struct source *source = stream ? csv_open(stream, &request) : NULL;
