@@ -15,7 +15,8 @@
 /* A window takes this many rows, and this many batches for each input, unless rows come slowly.
  * Higher spreads the cost of starting one; lower keeps it in cache. */
 #define WINDOW_ROWS (32 * KIB)
-#define WINDOW_BATCHES 8
+#define WINDOW_BATCHES 4
+#define WINDOW_ROW_BYTES KIB /* fewer rows where the memory is not this much for each */
 #define WINDOW_NANOSECONDS 100000000
 
 struct streaming {
@@ -105,8 +106,9 @@ static bool carry_over(struct streaming *self, struct span bound)
 
 static bool move_window(struct streaming *self, struct span bound)
 {
+    size_t rows = size_min(WINDOW_ROWS, self->options.memory / WINDOW_ROW_BYTES);
     size_t batches = self->input_count * WINDOW_BATCHES * self->format.plan->batch_rows;
-    bool is_due = self->window_rows >= size_max(WINDOW_ROWS, batches) ||
+    bool is_due = self->window_rows >= size_max(rows, batches) ||
                   now() - self->window_start > WINDOW_NANOSECONDS;
     if (!is_due || span_compare(bound, buffer_span(&self->written_below)) <= 0)
         return true;

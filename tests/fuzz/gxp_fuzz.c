@@ -30,7 +30,7 @@ enum {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static const char *const aggregates[] = {
+static const char *const queries[] = {
     "count(), sum(v), avg(v), min(v), max(t), any(v > 1), all(v > 1)",
     "product(v), var(v), corr(v, v * v), covar(v, 2 - v)",
     "first(t), last(v), arg_min(t, v), arg_max(v, t)",
@@ -247,8 +247,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     error_clear();
     memory_set_limit(256 * MIB, 4 * MIB);
     decimal_start();
-    const char *const *items = &aggregates[data[0] % COUNT_OF(aggregates)];
-    size_t choice = data[0] / COUNT_OF(aggregates);
+    const char *const *items = &queries[data[0] % COUNT_OF(queries)];
+    size_t choice = data[0] / COUNT_OF(queries);
     struct query query = {
         .form = *items ? QUERY_AGGREGATE : QUERY_TOP,
         .groups = {1, keys},

@@ -1,0 +1,78 @@
+# --sorted: streaming merges of ordered inputs.
+load helper
+load shards
+
+# ordered NUMBER ROWS KEYS: a shard in the order of k and then j.
+ordered() {
+    shard "$@" | awk 'NR == 1 { print; fflush(); next } { print | "LC_ALL=C sort -s -t, -k1,1 -k2,2n" }'
+}
+
+same_when_streamed() {
+    groupx "$@" >expected
+    groupx --sorted "$@" | cmp - expected
+}
+
+@test "results are those of an ordinary run" {
+    for n in 1 2 3; do ordered $n 20000 300 >$n.csv; done
+    same_when_streamed -g k -a "$EVERY_AGGREGATE" ./?.csv
+    same_when_streamed -g k,j --rollup -a 'sum(v), last(t), median(v)' ./?.csv
+    same_when_streamed -g k --top 2 --by v --buffer-rows 5 ./?.csv
+    same_when_streamed -g k,j --distinct ./?.csv
+    same_when_streamed -g k -a 'sum(v) as s' --having 's > 10000' --sort 's desc' --limit 7 ./?.csv
+    same_when_streamed -a 'count(), last(n)' ./?.csv
+}
+
+@test "inputs without rows change nothing" {
+    : >0.csv
+    echo k >1.csv
+    printf 'k\na\n' >2.csv
+    prints groupx -q --sorted -g k 0.csv 1.csv 2.csv 0.csv 1.csv <<<$'k,count()\na,1'
+    prints groupx --sorted -g k 1.csv 1.csv <<<'k,count()'
+    prints groupx --sorted 1.csv 1.csv <<<$'count()\n0'
+    fails 1 'empty' groupx --sorted -g k 0.csv 0.csv
+}
+
+@test "disorder names the line, and the --order that would fit" {
+    printf 'k\n1\n10\n2\n' >bytes.csv
+    printf 'k\n2\n10\n' >natural.csv
+    printf 'k\nb\na\n' >neither.csv
+    fails 1 "bytes.csv:4: key '2' follows '10'.*--order bytes" groupx --sorted -g k -o out.csv bytes.csv
+    fails 1 'natural.csv:3: .*--order natural' groupx --sorted -g k --order bytes natural.csv
+    fails 1 'neither.csv:3: .*sort it' groupx --sorted -g k natural.csv neither.csv
+    [[ ! -e out.csv ]]
+    prints groupx --sorted -g k --order bytes --distinct bytes.csv <<<$'k\n1\n10\n2'
+}
+
+@test "endless input gives rows as it goes, and ends at --limit" {
+    [[ $(timeout 20 groupx --sorted --no-header -g c1 --limit 2 < <(seq inf)) == $'c1,count()\n1,1\n2,1' ]]
+    [[ $(timeout 20 groupx --sorted --no-header -g c1 < <(seq inf) | sed -n '3{p;q}') == 2,1 ]]
+}
+
+@test "many groups pass through the least memory without touching the disk" {
+    within 16 groupx --sorted -m 16M -T /nowhere --no-header -g c1 -a 'list(c1)' -o out.csv \
+        <(seq 600000) <(seq 2 2 600000)
+    [[ $(wc -l <out.csv) == 600001 && $(tail -n 1 out.csv) == '600000,600000|600000' ]]
+}
+
+@test "one group may be larger than memory" {
+    { printf 'k,v\na,1\n' && seq -f b,%.0f 900001 && echo c,3; } >in.csv
+    prints within 16 groupx --sorted -m 16M -g k -a 'median(v), count(distinct v)' in.csv <<'END'
+k,median(v),count(distinct v)
+a,1,1
+b,450001,900001
+c,3,1
+END
+}
+
+@test "any number of inputs fits 24 descriptors" {
+    for n in {1..6}; do ordered "$n" 40 9 >"$n.csv"; done
+    xz -0 --keep 1.csv
+    for count in 5 6 7 120; do
+        for _ in {1..20}; do printf '%s\n' ./?.csv*; done | sed -n "1,${count}p" >list
+        groupx -g k -a 'list(n)' --files-from list >expected
+        (ulimit -n 24 && groupx --sorted -g k -a 'list(n)' --files-from list -o out.csv)
+        cmp out.csv expected
+    done
+    (ulimit -n 24 && groupx cat --sorted -g k --select k,n --files-from list -o rows.csv)
+    groupx --sorted -g k -a 'list(n)' rows.csv | cmp - expected
+}
