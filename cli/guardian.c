@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "engine/base/error.h"
+#include "engine/base/process.h"
 
 #define TREE_DESCRIPTORS 4
 
@@ -54,9 +55,7 @@ bool guardian_end(struct guardian *guardian, bool has_succeeded)
         return true;
     int code = send(guardian->line, &has_succeeded, 1, MSG_NOSIGNAL) == 1 ? 0 : errno;
     close(guardian->line);
-    int status = 0;
-    while (waitpid(guardian->process, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = process_reap(guardian->process);
     guardian->process = 0;
     if (!code)
         code = WIFEXITED(status) ? WEXITSTATUS(status) : ECHILD;

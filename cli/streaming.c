@@ -6,7 +6,9 @@
 #include "spill/sorted.h"
 
 /* Many inputs are open at once, so each is read in small chunks. */
-#define READER_MEMORY (1 * MIB)
+#define MOST_READER_MEMORY (1 * MIB)
+#define LEAST_READER_MEMORY (64 * KIB)
+#define READERS_DIVISOR 16
 
 /* A decompressor that is a program takes two. */
 #define DESCRIPTORS_PER_INPUT 2
@@ -20,24 +22,25 @@ static struct cursor *open_input(void *inputs, size_t index)
     return inputs_cursor_of(inputs, index);
 }
 
-static bool fit_together(const struct job *job, size_t count)
+static bool fit_together(size_t count, size_t each)
 {
-    size_t each = inputs_footprint_of_one(job->inputs) + scan_footprint(job->plan);
     return count == 1 || (count * DESCRIPTORS_PER_INPUT <= machine_spare_descriptors() &&
-                          count * each <= memory_available() / 3);
+                          count * each <= memory_available() / 2);
 }
 
 bool streaming_run(struct job *job)
 {
+    size_t count = size_max(job->options->paths.count, 1);
+    size_t share = size_min(memory_available() / READERS_DIVISOR / count, MOST_READER_MEMORY);
     job->spill.threads = 1;
-    job->request.reader_memory = size_min(job->request.reader_memory, READER_MEMORY);
+    job->request.reader_memory = size_max(share, LEAST_READER_MEMORY);
     if (!job_open_inputs(job, READ_ANY_ORDER))
         return false;
-    size_t count = size_max(job->options->paths.count, 1);
-    struct sorted_inputs inputs = {count, fit_together(job, count), open_input, job->inputs};
-    size_t others = inputs.are_open_together && count > 1 ? memory_available() / 3 : 0;
+    size_t each = inputs_footprint_of_one(job->inputs) + scan_footprint(job->plan);
+    struct sorted_inputs inputs = {count, fit_together(count, each), open_input, job->inputs};
+    size_t others = inputs.are_open_together ? (count - 1) * each : 0;
     job_share_memory(job, groupby_thread_memory(job->plan));
-    job->spill.memory -= size_min(others, job->spill.memory);
+    job->spill.memory -= size_min(others, job->spill.memory / 2);
     if (job->options->given[OPTION_EXPLAIN])
         return job_explain(job, inputs.are_open_together ? streamed : spilled);
     return job_watch_notations(job) &&

@@ -16,6 +16,7 @@
 #include "engine/base/error.h"
 #include "engine/base/file.h"
 #include "engine/base/memory.h"
+#include "engine/base/process.h"
 #include "engine/base/stats.h"
 #include "formats/output/plain_sink.h"
 #include "spill/partial/load.h"
@@ -167,9 +168,7 @@ static void adopt_failure(const struct workers *self, const struct worker *worke
 
 static int wait_for(struct worker *worker)
 {
-    int status = 0;
-    while (worker->process && waitpid(worker->process, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = worker->process ? process_reap(worker->process) : 0;
     worker->process = 0;
     return status;
 }
@@ -184,19 +183,13 @@ static void stop_all(struct workers *self)
         wait_for(&self->list[i]);
 }
 
-static bool has_ended(const struct worker *worker)
-{
-    siginfo_t news = {0};
-    return waitid(P_PID, (id_t)worker->process, &news, WEXITED | WNOHANG | WNOWAIT) || news.si_pid;
-}
-
 /* The bad row to report is the first in the input, so the workers before one that found a bad row
  * may finish their reading. Returns the first that fails. */
 static struct worker *first_to_fail(struct workers *self, struct worker *worker, int *status)
 {
     for (struct worker *earlier = self->list; earlier < worker; earlier++) {
         const struct tidings *tidings = &self->tidings[earlier - self->list];
-        while (earlier->process && !tidings->has_read && !has_ended(earlier))
+        while (earlier->process && !tidings->has_read && !process_has_ended(earlier->process))
             poll(NULL, 0, RECHECK_MS);
         if (earlier->process && !tidings->has_read) {
             *status = wait_for(earlier);

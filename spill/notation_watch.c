@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
+#include "engine/value/digits.h"
 #include "engine/value/number.h"
 #include "engine/value/numeral.h"
 
@@ -34,19 +35,17 @@ void notation_watch_release(struct notation_watch *watch)
 /* The mark of a cell that is a number under both conventions, but not the same one; or zero. */
 static char ambiguous_mark(struct span cell)
 {
-    if (cell.size <= GROUP_DIGITS + 1 || cell.size > LONGEST_AMBIGUOUS)
-        return 0;
-    bool has_mark = false;
-    for (size_t i = 1; i + GROUP_DIGITS < cell.size; i++)
-        has_mark |= (cell.data[i] | 2) == '.'; /* a comma differs from a point in that bit */
-    if (!has_mark)
+    size_t end = cell.size > LONGEST_AMBIGUOUS ? 0 : cell.size;
+    while (end > GROUP_DIGITS && !is_digit(cell.data[end - 1]))
+        end--;
+    char mark = end > GROUP_DIGITS ? cell.data[end - GROUP_DIGITS - 1] : '\0';
+    if (mark != '.' && mark != ',')
         return 0;
     struct span text = numeral_undress(cell).digits;
     struct numeral numeral;
-    if (text.size <= GROUP_DIGITS || !numeral_scan(text, '.', &numeral) ||
-        !numeral_scan(text, ',', &numeral))
-        return 0;
-    return memchr(text.data, '.', text.size) ? '.' : ',';
+    bool fits_both =
+        text.size && numeral_scan(text, '.', &numeral) && numeral_scan(text, ',', &numeral);
+    return fits_both ? mark : '\0';
 }
 
 static unsigned add_findings(unsigned known, struct value cell)

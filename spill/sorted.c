@@ -15,7 +15,7 @@
 /* A window takes this many rows, and this many batches for each input, unless rows come slowly.
  * Higher spreads the cost of starting one; lower keeps it in cache. */
 #define WINDOW_ROWS (32 * KIB)
-#define WINDOW_BATCHES 4
+#define WINDOW_BATCHES 2
 #define WINDOW_ROW_BYTES KIB /* fewer rows where the memory is not this much for each */
 #define WINDOW_NANOSECONDS 100000000
 

@@ -61,6 +61,15 @@ merges_like_one_pass() {
     prints groupx merge 1.gxp 2.gxp <<<$'Name,sum(Unit Price)\na,3.75'
 }
 
+@test "whole rows with their columns in another order are not misaligned" {
+    printf 'k,v\na,1\n' >1.csv
+    printf 'v,k\n2,a\n' >2.csv
+    for n in 1 2; do groupx --top 2 --by v --partial -o $n.gxp $n.csv; done
+    fails 1 '2.gxp: .*columns in one order' groupx merge 1.gxp 2.gxp
+    for n in 1 2; do groupx --top 2 --by v --select k,v --partial -o $n.gxp $n.csv; done
+    prints groupx merge 1.gxp 2.gxp <<<$'k,v\na,2\na,1'
+}
+
 @test "a partial of another query is refused by name" {
     shard 1 9 >in.csv
     groupx -g k -a 'p90(v)' -w 'n > :n' --param n=1 --partial -o 1.gxp in.csv

@@ -45,12 +45,13 @@ same_when_streamed() {
 
 @test "endless input gives rows as it goes, and ends at --limit" {
     [[ $(timeout 20 groupx --sorted --no-header -g c1 --limit 2 < <(seq inf)) == $'c1,count()\n1,1\n2,1' ]]
-    [[ $(timeout 20 groupx --sorted --no-header -g c1 < <(seq inf) | sed -n '3{p;q}') == 2,1 ]]
+    [[ $(timeout 20 groupx --sorted -m 16M --no-header -g c1 <(seq inf) <(seq inf) | sed -n '3{p;q}') == 2,2 ]]
 }
 
 @test "many groups pass through the least memory without touching the disk" {
-    within 16 groupx --sorted -m 16M -T /nowhere --no-header -g c1 -a 'list(c1)' -o out.csv \
-        <(seq 600000) <(seq 2 2 600000)
+    seq 600000 >1.csv
+    seq 2 2 600000 >2.csv
+    within 16 groupx --sorted -m 16M -T /nowhere --no-header -g c1 -a 'list(c1)' -o out.csv 1.csv 2.csv
     [[ $(wc -l <out.csv) == 600001 && $(tail -n 1 out.csv) == '600000,600000|600000' ]]
 }
 

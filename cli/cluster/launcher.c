@@ -11,12 +11,12 @@
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <wordexp.h>
 
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
+#include "engine/base/process.h"
 
 enum {
     PRIVATE_FOLDER = 0700,
@@ -61,12 +61,6 @@ static int spawn(pid_t *process, const char *const *words, const char *const *en
     return code;
 }
 
-static void reap(pid_t process)
-{
-    while (waitpid(process, NULL, 0) < 0 && errno == EINTR)
-        continue;
-}
-
 static int tidy_up(void *context, bool has_succeeded)
 {
     const struct launcher *self = context;
@@ -75,7 +69,7 @@ static int tidy_up(void *context, bool has_succeeded)
     pid_t canceller;
     if (!has_succeeded && self->canceller &&
         !spawn(&canceller, self->canceller, (const char *const *)environ, "/dev/null", "/dev/null"))
-        reap(canceller);
+        process_reap(canceller);
     for (int tries = 0; tries < REMOVAL_TRIES && !access(self->folder, F_OK); tries++) {
         poll(NULL, 0, tries ? REMOVAL_PAUSE_MS : 0);
         remove_tree(self->folder);
@@ -123,7 +117,7 @@ static void stop(struct launcher *self)
         return;
     kill(-process, SIGTERM);
     *self->process = 0;
-    reap(process);
+    process_reap(process);
 }
 
 static void add_word(struct buffer *list, const char *word)
@@ -169,17 +163,10 @@ bool launcher_start(struct launcher *launcher, const char *program, const char *
     return !failed();
 }
 
-/* It is not reaped yet, so that its number stays ours to signal. */
-static bool has_ended(const struct launcher *self)
-{
-    siginfo_t news = {0};
-    return !waitid(P_PID, (id_t)*self->process, &news, WEXITED | WNOHANG | WNOWAIT) && news.si_pid;
-}
-
 bool launcher_await(struct launcher *launcher, bool (*look)(void *context), void *context)
 {
     for (size_t waited = 0;;) {
-        bool is_last = has_ended(launcher);
+        bool is_last = process_has_ended(*launcher->process);
         if (look(context) || is_last || failed())
             return !failed();
         size_t pause = size_min(SHORTEST_PAUSE_MS + waited / PAUSE_GROWTH, LONGEST_PAUSE_MS);

@@ -121,8 +121,9 @@ static bool refuse_silence(struct cluster *self, const struct answer *answer, co
     if (answer->has_greeted)
         return fail(STATUS_SYSTEM, "%s: its task was killed or cut off before the end",
                     answer->name);
-    const char *const words[] = {"--plain",    "--nonall", "--tag",     "--sshlogin",
-                                 answer->name, "groupx",   "--version", NULL};
+    const char *const words[] = {"--plain",    "--nonall",   "--tag",  "--joblog=/dev/null",
+                                 "--sshlogin", answer->name, "groupx", "--version",
+                                 NULL};
     const char *engine_args = self->job.options->given[OPTION_ENGINE_ARGS];
     if (!launcher_start(launcher, "parallel", engine_args, words, variable) ||
         !launcher_await(launcher, hear_nothing, NULL))

@@ -14,6 +14,7 @@
 #include "engine/base/error.h"
 #include "engine/base/file.h"
 #include "engine/base/memory.h"
+#include "engine/base/process.h"
 #include "engine/base/reader.h"
 #include "formats/stream/magic.h"
 
@@ -76,9 +77,7 @@ static bool send_some(struct program *program)
 
 static int reap(struct program *program)
 {
-    int status = 0;
-    while (waitpid(program->process, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = process_reap(program->process);
     program->process = 0;
     return status;
 }

@@ -27,6 +27,11 @@ struct plan *partial_plan(const struct partial_header *header, const char *name)
     return plan;
 }
 
+static bool keeps_whole_rows(const struct query *query)
+{
+    return query->form == QUERY_DISTINCT ? !query->groups.count : query->by && !query->select;
+}
+
 static bool check_query(struct loading *self, const struct partial_header *header, const char *name)
 {
     struct buffer query = {0};
@@ -35,10 +40,11 @@ static bool check_query(struct loading *self, const struct partial_header *heade
     struct plan *plan = fits ? NULL : partial_plan(header, name);
     if (plan) {
         fits = !strcmp(plan->signature, groupby_format(self->groupby)->plan->signature) ||
-               fail(STATUS_DATA,
-                    "%s: made by another query than the partial results before it; "
-                    "`groupx describe` shows their queries",
-                    name);
+               fail(STATUS_DATA, "%s: made by another query than the partial results before it; %s",
+                    name,
+                    keeps_whole_rows(&header->query)
+                        ? "whole rows also need their columns in one order, which naming them gives"
+                        : "`groupx describe` shows their queries");
         plan_free(plan);
     }
     buffer_release(&self->accepted);

@@ -1,5 +1,5 @@
 # --engine parallel, against the hosts that ./run starts.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
 load ../helper
 load ../shards
 
@@ -16,7 +16,8 @@ setup() {
     done
     printf 'k,v\na,1\nb,2\n' >"$east/1.csv"
     printf 'v;K\n10;a\n' >"$west/2.csv"
-    ENGINE=(-T "$TEMP" --engine parallel --engine-args "--ssh 'ssh -F $CLUSTER/ssh_config'")
+    SSH="--ssh 'ssh -F $CLUSTER/ssh_config'"
+    ENGINE=(-T "$TEMP" --engine parallel --engine-args "$SSH")
 }
 
 teardown() {
@@ -103,8 +104,17 @@ same_as_one_process() {
 
 @test "the engine's own retries work, and count a host once" {
     echo '[ -e tried ] || { : >tried; exit 9; }' >"$west/profile"
-    ENGINE[-1]+=' --retries 2'
-    prints on east,west -a 'sum(v)' '*.csv' <<<$'sum(v)\n13'
+    prints groupx --engine parallel --engine-args "--retries 2 $SSH" --hosts east,west -a 'sum(v)' '*.csv' <<<$'sum(v)\n13'
+}
+
+@test "a host may have a user and a port or be this machine, and the engine's options apply" {
+    local port
+    port=$(ssh -F "$CLUSTER/ssh_config" -G west | awk '$1 == "port" { print $2 }')
+    printf 'k,v\na,100\n' >3.csv
+    prints on ":,$(id -un)@127.0.0.1:$port,east" -a 'list(v)' '*.csv' <<<$'list(v)\n100|10|1|2'
+    prints groupx --engine parallel --hosts east,west -a 'list(v)' '*.csv' \
+        --engine-args "$SSH --workdir '$PWD' --joblog log --timeout 60 --sshdelay 0.1" <<<$'list(v)\n100|100'
+    [[ $(wc -l <log) == 3 ]]
 }
 
 @test "skipped rows add up, and notes are passed on once" {

@@ -32,7 +32,7 @@ await_checks() {
 @test "every form of query gives the bytes of one process, on both nodes" {
     for n in 1 2 3 4; do shard $n 300 >$n.csv; done
     checks=() spread=(-P 3)
-    for_each_query check_in_background ?.csv
+    for_each_query check_in_background ./?.csv
     await_checks
     scontrol show jobs >shown
     grep -q BatchHost=north shown
@@ -50,9 +50,9 @@ await_checks() {
 @test "with --partial the parts are the output" {
     shard 1 300 >1.csv
     shard 2 300 >2.csv
-    slurm -P 2 --parts 3 --partial -o parts -g k -a 'list(n)' --stats ?.csv 2>stats
+    slurm -P 2 --parts 3 --partial -o parts -g k -a 'list(n)' --stats ./?.csv 2>stats
     grep -Eq '^rows: +600$' stats
-    groupx --parts 3 --partial -o local -g k -a 'list(n)' ?.csv
+    groupx --parts 3 --partial -o local -g k -a 'list(n)' ./?.csv
     [[ $(ls -A parts) == "$(ls -A local)" ]]
     for part in parts/*; do
         groupx merge "$part" | cmp - <(groupx merge "local/${part#*/}")
