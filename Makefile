@@ -1,8 +1,9 @@
 # `make` builds build/groupx. The other targets are in make/; docs/testing.md lists the tests.
 
 BUILD ?= build
-# Debian's hardening costs no time that can be measured, and -O3 with -flto gains none.
-CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
+# Debian's hardening costs no time that can be measured, and -O3 with -flto gains none. Moving pairs
+# of words through vector registers, as GCC likes to, stalls the merge and other scalar loops.
+CFLAGS ?= -O2 -g -fno-tree-slp-vectorize -fstack-protector-strong -D_FORTIFY_SOURCE=2
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -pthread -I.
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
            -Wwrite-strings -Wvla -Wpointer-arith

@@ -5,9 +5,12 @@
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 
-/* Keys are prefix-coded and numbers packed already. Level 1 would add entropy coding, which makes
- * runs a quarter smaller and a spilling job a tenth slower. */
+/* Keys are prefix-coded and numbers packed already, so many runs hardly shrink, and trying is
+ * slower than any disk. After a block that keeps most of its size, the next few get only a glance.
+ */
 #define LEVEL (-1)
+#define GLANCE_LEVEL (-100)
+#define GLANCED_BLOCKS 63
 
 /* Keeps the context small even for a block that holds one huge entry. */
 #define WINDOW_LOG 15
@@ -28,7 +31,6 @@ static bool start_packer(struct block_codec *codec)
     codec->packer = ZSTD_createCCtx();
     if (!codec->packer)
         return out_of_memory(PACKER_FOOTPRINT);
-    ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_compressionLevel, LEVEL);
     ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_windowLog, WINDOW_LOG);
     ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_checksumFlag, 1);
     return true;
@@ -48,9 +50,15 @@ bool block_pack(struct block_codec *codec, struct span block, struct buffer *out
     char *to = codec->packer || start_packer(codec) ? buffer_reserve(out, bound) : NULL;
     if (!to)
         return false;
+    ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_compressionLevel,
+                           codec->glances ? GLANCE_LEVEL : LEVEL);
     size_t size = ZSTD_compress2(codec->packer, to, bound, block.data, block.size);
     if (ZSTD_isError(size))
         return fail(STATUS_SYSTEM, "cannot compress a run: %s", ZSTD_getErrorName(size));
+    if (codec->glances)
+        codec->glances--;
+    else if (block.size >= BLOCK_SIZE && size > block.size / 3 * 2)
+        codec->glances = GLANCED_BLOCKS;
     out->size += size;
     return true;
 }

@@ -11,6 +11,9 @@
 #include "engine/base/buffer.h"
 #include "engine/base/reader.h"
 
+/* Higher compresses better; lower lets a merge hold more runs and start closer to its first key. */
+#define BLOCK_SIZE (32 * KIB)
+
 /* Both are followed by READ_SLACK. */
 struct entry {
     struct span key;
@@ -71,6 +74,7 @@ struct block_sink {
 struct block_codec {
     struct ZSTD_CCtx_s *packer;
     struct ZSTD_DCtx_s *unpacker;
+    unsigned glances; /* blocks still to pack with little effort */
 };
 
 /* The most memory that a codec takes. */

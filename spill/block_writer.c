@@ -62,28 +62,31 @@ bool block_writer_flush(struct block_writer *writer)
     return whole && (!block.size || writer->sink->put(writer->sink, block));
 }
 
-/* Both buffers have room. */
-ALWAYS_INLINE bool add_new_key(struct block_writer *writer, struct entry entry, size_t shared)
+ALWAYS_INLINE void remember_key(struct block_writer *writer, struct span key)
 {
-    writer->key.size = entry.key.size;
-    copy_loosely(writer->key.data, entry.key.data, entry.key.size);
-    append_entry(writer, entry, shared);
-    return true;
+    writer->key.size = key.size;
+    copy_loosely(writer->key.data, key.data, key.size);
 }
 
+/* A key longer than a block fills one, so nothing is coded against it, and it is not copied. */
 static NEVER_INLINE bool add_slowly(struct block_writer *writer, struct span key,
                                     struct span payload)
 {
     size_t shared = shared_prefix(buffer_span(&writer->key), key, 0);
     if (shared == key.size && writer->block.size && writer->combiner)
         return combine(writer, payload);
+    bool is_huge = key.size > BLOCK_SIZE;
     if ((writer->is_combining && !end_combining(writer)) ||
-        (writer->block.size >= writer->block_size && !block_writer_flush(writer)))
+        ((is_huge || writer->block.size >= writer->block_size) && !block_writer_flush(writer)))
         return false;
     writer->key.size = 0;
-    return buffer_reserve(&writer->key, key.size) &&
-           buffer_reserve(&writer->block, SIZES_ROOM + key.size + payload.size) &&
-           add_new_key(writer, (struct entry){key, payload}, writer->block.size ? shared : 0);
+    if (!buffer_reserve(&writer->key, is_huge ? 0 : key.size) ||
+        !buffer_reserve(&writer->block, SIZES_ROOM + key.size + payload.size))
+        return false;
+    if (!is_huge)
+        remember_key(writer, key);
+    append_entry(writer, (struct entry){key, payload}, writer->block.size ? shared : 0);
+    return true;
 }
 
 bool block_writer_add(struct block_writer *writer, struct span key, struct span payload)
@@ -93,7 +96,9 @@ bool block_writer_add(struct block_writer *writer, struct span key, struct span 
                  writer->block.size >= writer->block_size || key.size >= writer->key.capacity ||
                  !buffer_has_room(&writer->block, SIZES_ROOM + key.size + payload.size)))
         return add_slowly(writer, key, payload);
-    return add_new_key(writer, (struct entry){key, payload}, shared);
+    remember_key(writer, key);
+    append_entry(writer, (struct entry){key, payload}, shared);
+    return true;
 }
 
 void block_writer_release(struct block_writer *writer)

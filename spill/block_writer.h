@@ -3,9 +3,6 @@
 
 #include "spill/block.h"
 
-/* Higher compresses better; lower lets a merge hold more runs and start closer to its first key. */
-#define BLOCK_SIZE (32 * KIB)
-
 /* Unites the payloads of one key. One thread uses it at a time. */
 struct combiner {
     void (*add)(struct combiner *combiner, struct span payload);

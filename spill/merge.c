@@ -11,24 +11,29 @@
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 
+/* A player is one integer. From the top: the word's index, inverted; the word; two bits that say
+ * how the key goes on; and its leaf. All but the leaf is its code. */
 enum {
     WORD_SIZE = 6,
-    WORD_BITS = 8 * WORD_SIZE,
+    LEAF_BITS = 10,
+    WORD_SHIFT = LEAF_BITS + 2,
+    INDEX_SHIFT = WORD_SHIFT + 8 * WORD_SIZE,
+    LAST_WORD = 13, /* keys that first differ here or beyond all get one code */
+    LEAF_MASK = (1 << LEAF_BITS) - 1,
+
+    /* Equal codes with ENDS_HERE are equal keys, without a look at them. A range's bound has
+     * neither bit, so that it comes before the keys that start with it. */
+    ENDS_HERE = 1 << LEAF_BITS,
+    GOES_ON = 2 << LEAF_BITS,
+
     PREFETCH_BYTES = 128,
     READY_ENTRIES = 64,
-    INDEX_SHIFT = WORD_BITS + 2,
-    LAST_WORD = 0x3ff0, /* keys that first differ beyond it all get one code */
 };
 
-/* A code's lowest two bits. Equal codes with ENDS_HERE are equal keys, without a look at them. */
-enum {
-    BOUND_ENDS_HERE = 0, /* so a range's bound comes before the keys that start with it */
-    ENDS_HERE = 1,
-    GOES_ON = 2,
-};
+_Static_assert(MERGE_MOST_SOURCES <= LEAF_MASK, "a leaf's number must fit in a player");
 
 #define CODE_SAME 0
-#define CODE_END UINT64_MAX
+#define CODE_END (~(uint64_t)LEAF_MASK)
 
 /* Leaf zero holds the range's upper bound: when it wins, the range is over. */
 struct leaf {
@@ -38,17 +43,12 @@ struct leaf {
     struct block_source *source;
 };
 
-struct player {
-    uint64_t code;
-    uint64_t leaf;
-};
-
 struct tree {
     struct merge merge;
     size_t count;
     struct leaf *leaves;
-    struct player *losers; /* node i plays nodes 2i and 2i + 1; leaf j is node count + j */
-    struct player winner;
+    uint64_t *losers; /* node i plays nodes 2i and 2i + 1; leaf j is node count + j */
+    uint64_t winner;
     bool has_started;
     struct merged ready[READY_ENTRIES];
     char ready_keys[READY_ENTRIES * SHORT_SIZE];
@@ -61,9 +61,9 @@ ALWAYS_INLINE uint64_t make_code(size_t index, uint64_t bytes, size_t key_size)
         return UINT64_C(1) << INDEX_SHIFT | GOES_ON;
     size_t left = key_size - index * WORD_SIZE;
     size_t present = size_min(left, WORD_SIZE);
-    uint64_t word = __builtin_bswap64(bytes & ((UINT64_C(1) << 8 * present) - 1)) >> 14;
-    return (uint64_t)(LAST_WORD + 1 - index) << INDEX_SHIFT | word |
-           (ENDS_HERE + (left > WORD_SIZE));
+    uint64_t word = __builtin_bswap64(bytes & ((UINT64_C(1) << 8 * present) - 1));
+    return (uint64_t)(LAST_WORD + 1 - index) << INDEX_SHIFT | word >> (64 - INDEX_SHIFT) |
+           (left > WORD_SIZE ? GOES_ON : ENDS_HERE);
 }
 
 /* The code of a leaf's key against one that shares `shared` bytes with it. */
@@ -131,41 +131,36 @@ static uint64_t advance(struct leaf *leaf)
 }
 
 /* Returns the smaller, and leaves the other in `waiting`, coded against it. */
-static NEVER_INLINE uint64_t break_tie(const struct tree *tree, uint64_t rising,
-                                       struct player *waiting)
+static NEVER_INLINE uint64_t break_tie(const struct tree *tree, uint64_t rising, uint64_t *waiting)
 {
-    if (waiting->code == CODE_END)
+    if (rising >= CODE_END)
         return rising;
-    struct span left = buffer_span(&tree->leaves[rising].key);
-    struct span right = buffer_span(&tree->leaves[waiting->leaf].key);
-    size_t known = (LAST_WORD + 1 - (waiting->code >> INDEX_SHIFT)) * WORD_SIZE;
+    struct span left = buffer_span(&tree->leaves[rising & LEAF_MASK].key);
+    struct span right = buffer_span(&tree->leaves[*waiting & LEAF_MASK].key);
+    size_t known = (LAST_WORD + 1 - (rising >> INDEX_SHIFT)) * WORD_SIZE;
     size_t shared = shared_prefix(left, right, known);
     bool is_same = shared == left.size && shared == right.size;
     bool swaps;
     if (shared < left.size && shared < right.size)
         swaps = (uint8_t)right.data[shared] < (uint8_t)left.data[shared];
     else
-        swaps = is_same ? !waiting->leaf : right.size < left.size;
-    uint64_t change = (rising ^ waiting->leaf) & -(uint64_t)swaps;
-    waiting->leaf ^= change;
-    waiting->code = is_same ? CODE_SAME : code_of(tree, waiting->leaf, shared);
+        swaps = is_same ? *waiting < rising : right.size < left.size;
+    uint64_t change = (rising ^ *waiting) & -(uint64_t)swaps;
+    size_t loser = (*waiting ^ change) & LEAF_MASK;
+    *waiting = (is_same ? CODE_SAME : code_of(tree, loser, shared)) | loser;
     return rising ^ change;
 }
 
-/* Neither who wins nor whether the keys are equal can be predicted, so both are done with masks. */
-ALWAYS_INLINE void play(const struct tree *tree, struct player *rising, struct player *waiting)
+/* Neither who wins nor whether the keys are equal can be predicted, so neither is a branch. */
+ALWAYS_INLINE uint64_t play(const struct tree *tree, uint64_t rising, uint64_t *waiting)
 {
-    uint64_t difference = rising->code ^ waiting->code;
-    if (UNLIKELY(!(difference | (~waiting->code & GOES_ON)))) {
-        rising->leaf = break_tie(tree, rising->leaf, waiting);
-        return;
-    }
-    uint64_t swaps = -(uint64_t)(waiting->code < rising->code);
-    uint64_t leaves = (rising->leaf ^ waiting->leaf) & swaps;
-    rising->code ^= difference & swaps;
-    rising->leaf ^= leaves;
-    waiting->code = (rising->code ^ difference) & -(uint64_t)(difference != 0);
-    waiting->leaf ^= leaves;
+    uint64_t other = *waiting;
+    uint64_t difference = rising ^ other;
+    if (UNLIKELY((difference | (~other & GOES_ON)) <= LEAF_MASK))
+        return break_tie(tree, rising, waiting);
+    uint64_t winner = rising < other ? rising : other;
+    *waiting = (winner ^ difference) & (LEAF_MASK | -(uint64_t)(difference > LEAF_MASK));
+    return winner;
 }
 
 /* Moves to the first key that is not below `low`. Prefix coding shows most keys to be below it
@@ -185,24 +180,22 @@ static bool skip_below(struct leaf *leaf, struct span low)
     return false;
 }
 
-static struct player first_player(struct tree *tree, size_t index, struct key_range range)
+static uint64_t first_player(struct tree *tree, size_t index, struct key_range range)
 {
     struct leaf *leaf = &tree->leaves[index];
     if (!index)
         buffer_append(&leaf->key, range.high.data, range.high.size);
     bool has_key = index ? skip_below(leaf, range.low) : leaf->key.size > 0;
-    return (struct player){has_key ? code_of(tree, index, 0) : CODE_END, index};
+    return (has_key ? code_of(tree, index, 0) : CODE_END) | index;
 }
 
 /* Returns the winner below `node`. The depth is the logarithm of the number of runs. */
-static struct player play_subtree(struct tree *tree, size_t node, struct key_range range)
+static uint64_t play_subtree(struct tree *tree, size_t node, struct key_range range)
 {
     if (node >= tree->count)
         return first_player(tree, node - tree->count, range);
     tree->losers[node] = play_subtree(tree, 2 * node, range);
-    struct player winner = play_subtree(tree, 2 * node + 1, range);
-    play(tree, &winner, &tree->losers[node]);
-    return winner;
+    return play(tree, play_subtree(tree, 2 * node + 1, range), &tree->losers[node]);
 }
 
 struct merge *merge_new(struct block_source *const *sources, size_t count, struct key_range range)
@@ -240,17 +233,18 @@ void merge_free(struct merge *merge)
     memory_free(tree);
 }
 
-static inline bool is_over(struct player winner)
+static inline bool is_over(uint64_t winner)
 {
-    return !winner.leaf || winner.code == CODE_END;
+    return !(winner & LEAF_MASK) || winner >= CODE_END;
 }
 
-/* Plays the winner's leaf, with its next entry's code, up to the root. */
-ALWAYS_INLINE struct player replay(const struct tree *tree, struct player rising)
+/* Plays a leaf, with its next entry's code, up to the root. */
+ALWAYS_INLINE uint64_t replay(const struct tree *tree, size_t leaf, uint64_t code)
 {
-    struct player *losers = tree->losers;
-    for (size_t node = (tree->count + rising.leaf) / 2; node; node /= 2)
-        play(tree, &rising, &losers[node]);
+    uint64_t *losers = tree->losers;
+    uint64_t rising = code | leaf;
+    for (size_t node = (tree->count + leaf) / 2; node; node /= 2)
+        rising = play(tree, rising, &losers[node]);
     return rising;
 }
 
@@ -258,13 +252,12 @@ ALWAYS_INLINE struct player replay(const struct tree *tree, struct player rising
  * the blocks. The last is left in its leaf. */
 static struct merged *fill_ready(struct tree *tree)
 {
-    struct player winner = tree->winner;
+    uint64_t winner = tree->winner;
     struct merged *to = tree->ready;
     for (char *key = tree->ready_keys; !is_over(winner);) {
-        struct leaf *leaf = &tree->leaves[winner.leaf];
+        struct leaf *leaf = &tree->leaves[winner & LEAF_MASK];
         struct merged *added = to++;
-        *added =
-            (struct merged){{buffer_span(&leaf->key), leaf->payload}, winner.code == CODE_SAME};
+        *added = (struct merged){{buffer_span(&leaf->key), leaf->payload}, winner <= LEAF_MASK};
         if (UNLIKELY(to == tree->ready + READY_ENTRIES || leaf->key.size > SHORT_SIZE ||
                      !block_has_short_entry(&leaf->block)))
             break;
@@ -278,8 +271,7 @@ static struct merged *fill_ready(struct tree *tree)
         key += leaf->key.size;
         /* There are more runs than the processor follows by itself. */
         __builtin_prefetch(leaf->block.at + PREFETCH_BYTES);
-        winner.code = move_to(leaf, entry);
-        winner = replay(tree, winner);
+        winner = replay(tree, winner & LEAF_MASK, move_to(leaf, entry));
     }
     tree->winner = winner;
     return to;
@@ -289,10 +281,10 @@ bool merge_refill(struct merge *merge)
 {
     struct tree *tree = CONTAINER_OF(merge, struct tree, merge);
     if (tree->has_started && !is_over(tree->winner)) {
-        tree->winner.code = advance(&tree->leaves[tree->winner.leaf]);
+        size_t leaf = tree->winner & LEAF_MASK;
+        uint64_t code = advance(&tree->leaves[leaf]);
         /* A run that ends by failing must not pass for a shorter one. */
-        if (tree->winner.code != CODE_END || !failed_here())
-            tree->winner = replay(tree, tree->winner);
+        tree->winner = code == CODE_END && failed_here() ? CODE_END : replay(tree, leaf, code);
     }
     tree->has_started = true;
     *merge = (struct merge){tree->ready, fill_ready(tree)};

@@ -3,6 +3,9 @@
 
 #include "spill/block.h"
 
+/* A deeper tree would no longer fit in the nearest caches. */
+#define MERGE_MOST_SOURCES 512
+
 /* Keys from `low` up to but not including `high`. An empty bound is no bound. Bounds need not be
  * whole keys, and are followed by READ_SLACK. */
 struct key_range {

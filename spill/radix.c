@@ -9,7 +9,7 @@
 
 enum {
     WINDOW = 32,
-    DIGIT_BITS = 11,    /* more buckets than this overflow the nearest cache */
+    DIGIT_BITS = 13,    /* more buckets than this overflow the second cache */
     FEW = 12,           /* entries that an insertion sort orders faster */
     CODE_SURPLUS = 512, /* codes for each entry: higher costs passes, lower leaves ties */
     PREFETCH_AHEAD = 16,
@@ -88,15 +88,31 @@ static struct code_layout lay_out(const struct window_survey *found, struct stre
     return layout;
 }
 
+/* Several entries at once share the loading of each offset and weight. */
 static void assign_codes(const char *entries, struct stretch stretch,
                          const struct code_layout *layout)
 {
-    for (size_t i = 0; i < stretch.count; i++) {
-        const uint8_t *window = window_of(entries, stretch.handles[i], stretch.depth);
-        uint32_t code = -layout->bias;
-        for (size_t digit = 0; digit < layout->count; digit++)
-            code += window[layout->offsets[digit]] * layout->weights[digit];
-        stretch.handles[i] = (uint64_t)code << 32 | (uint32_t)stretch.handles[i];
+    enum {
+        AT_ONCE = 4
+    };
+    for (size_t first = 0; first < stretch.count; first += AT_ONCE) {
+        const uint8_t *windows[AT_ONCE];
+        uint64_t *handles[AT_ONCE];
+        uint32_t codes[AT_ONCE];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < AT_ONCE; i++) {
+            handles[i] = &stretch.handles[size_min(first + i, stretch.count - 1)];
+            windows[i] = window_of(entries, *handles[i], stretch.depth);
+            codes[i] = -layout->bias;
+        }
+        for (size_t digit = 0; digit < layout->count; digit++) {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < AT_ONCE; i++)
+                codes[i] += windows[i][layout->offsets[digit]] * layout->weights[digit];
+        }
+#pragma GCC unroll 4
+        for (size_t i = 0; i < AT_ONCE; i++)
+            store32((char *)handles[i] + sizeof(uint32_t), codes[i]);
     }
 }
 

@@ -21,9 +21,6 @@
 /* Even a short run is cut into this many blocks, so that its merge can be shared among threads. */
 #define FEWEST_BLOCKS 256
 
-/* A deeper tree no longer fits in the nearest caches. */
-#define LARGEST_FAN_IN 512
-
 #define PREFETCH_AHEAD 16
 
 /* Buffers that a huge entry has blown up are not kept. */
@@ -126,7 +123,7 @@ static bool end_run(struct sorter *sorter, struct run *run, bool is_whole)
         buffer_append(&sorter->runs, run, sizeof *run);
     else
         run_release(run);
-    if (sorter->writer.block.capacity > LARGEST_KEPT_BLOCK || run->reading_footprint > MIB)
+    if (sorter->writer.block.capacity > LARGEST_KEPT_BLOCK)
         release_working_memory(sorter);
     bound_indexes(sorter);
     return is_whole && !failed_here();
@@ -134,7 +131,8 @@ static bool end_run(struct sorter *sorter, struct run *run, bool is_whole)
 
 size_t sorter_fan_in(const struct sorter *sorter, size_t footprint)
 {
-    return size_max(size_min(working_memory(sorter) / size_max(footprint, 1), LARGEST_FAN_IN), 2);
+    return size_max(size_min(working_memory(sorter) / size_max(footprint, 1), MERGE_MOST_SOURCES),
+                    2);
 }
 
 bool sorter_merge(struct sorter *sorter, struct run *runs, size_t count)
@@ -244,6 +242,8 @@ bool sorter_flush(struct sorter *sorter)
     sorter->count = 0;
     sorter->flushes++;
     choose_flush_size(sorter);
+    if (sorter->writer.block.capacity > LARGEST_KEPT_BLOCK)
+        buffer_release(&sorter->entries);
     if (sorter->entries.capacity + sorter->handles.capacity > working_memory(sorter))
         buffer_release(&sorter->handles);
     return end_run(sorter, &output.run, is_whole) && show_last_run(sorter) && cascade(sorter);

@@ -62,15 +62,19 @@ static bool take_lease(struct store *store, size_t size, uint64_t *start)
     return is_open;
 }
 
-static bool write_out(struct store_access *access)
+/* Writes the first `size` unwritten bytes. */
+static bool write_out(struct store_access *access, size_t size)
 {
-    struct span bytes = buffer_span(&access->unwritten);
-    uint64_t offset = access->unwritten_offset;
-    access->unwritten_offset += bytes.size;
-    access->unwritten.size = 0;
-    stats_add(STAT_BYTES_SPILLED, bytes.size);
-    return !bytes.size ||
-           file_write_at(access->store->descriptor, bytes, offset, access->store->name);
+    struct buffer *unwritten = &access->unwritten;
+    if (!size)
+        return true;
+    bool is_written = file_write_at(access->store->descriptor, (struct span){unwritten->data, size},
+                                    access->unwritten_offset, access->store->name);
+    stats_add(STAT_BYTES_SPILLED, size);
+    access->unwritten_offset += size;
+    unwritten->size -= size;
+    memmove(unwritten->data, unwritten->data + size, unwritten->size);
+    return is_written;
 }
 
 /* The last block stays unwritten until its link is known. */
@@ -99,28 +103,28 @@ static bool append_in_memory(struct store_access *access, struct span block)
 
 static bool append_on_disk(struct store_access *access, struct span block)
 {
-    struct buffer *frame = &access->frame;
-    frame->size = 0;
-    if (!block_pack(&access->codec, block, frame))
+    struct buffer *unwritten = &access->unwritten;
+    size_t before = unwritten->size;
+    buffer_append(unwritten, &(struct block_link){.size = 0}, sizeof(struct block_link));
+    if (unwritten->size == before || !block_pack(&access->codec, block, unwritten))
         return false;
-    size_t size = sizeof(struct block_link) + frame->size;
-    uint64_t offset = access->unwritten_offset + access->unwritten.size;
-    bool moves = offset + size > access->lease_end;
+    size_t size = unwritten->size - before;
+    struct block_link link = {
+        .offset = access->unwritten_offset + before,
+        .size = (uint32_t)(size - sizeof link),
+        .is_on_disk = 1,
+    };
+    bool moves = link.offset + size > access->lease_end;
     size_t lease = size_round_up(size, LEASE_SIZE);
-    if (moves && !take_lease(access->store, lease, &offset))
+    if (moves && !take_lease(access->store, lease, &link.offset))
         return false;
-    link_from_last(access, (struct block_link){
-                               .offset = offset, .size = (uint32_t)frame->size, .is_on_disk = 1});
-    if ((moves || access->unwritten.size >= WRITE_SIZE) && !write_out(access))
+    link_from_last(access, link);
+    if ((moves || before >= WRITE_SIZE) && !write_out(access, before))
         return false;
     if (moves) {
-        access->unwritten_offset = offset;
-        access->lease_end = offset + lease;
+        access->unwritten_offset = link.offset;
+        access->lease_end = link.offset + lease;
     }
-    if (!buffer_reserve(&access->unwritten, size))
-        return false;
-    buffer_append(&access->unwritten, &(struct block_link){.size = 0}, sizeof(struct block_link));
-    buffer_append(&access->unwritten, frame->data, frame->size);
     return true;
 }
 
@@ -140,7 +144,7 @@ bool store_end_run(struct store_access *access)
 {
     stats_add(STAT_RUNS, access->last.is_on_disk);
     access->last = (struct block_link){.size = 0};
-    return write_out(access);
+    return write_out(access, access->unwritten.size);
 }
 
 bool store_read(struct store_access *access, struct block_link *link, struct buffer *room,
@@ -165,6 +169,8 @@ bool store_read(struct store_access *access, struct block_link *link, struct buf
     struct span frame = {bytes + sizeof *link, here.size};
     if (!block_unpack(&access->codec, frame, room, store->name))
         return false;
+    if (size > LEASE_SIZE / 4)
+        buffer_release(&access->frame);
     *block = buffer_span(room);
     return true;
 }

@@ -68,16 +68,19 @@ ALWAYS_INLINE void fill(const struct packing *packing, const struct value *cells
     struct packed_key *to = packing->keys;
     uint64_t *hash = packing->hashes;
     size_t stride = packing->stride;
+    const uint32_t *slots = packing->slots;
+    size_t slot_mask = packing->slot_mask;
     for (const struct value *cell = cells; cell < cells + count; cell++, hash++, to += stride) {
         uint64_t before = is_first ? seed.high : *hash;
         struct packed_key key;
         if (LIKELY(is_short_text(cell))) {
             key = packed_short_text(cell);
-            *hash = hash_fold(key.low ^ seed.low, key.high ^ before);
+            *hash = hash_words(key.low, key.high, before, seed);
         } else {
             key = pack_other(packing, cell);
             *hash = packed_key_hash(key, before, seed);
         }
+        __builtin_prefetch(&slots[*hash & slot_mask]);
         *to = key;
     }
 }

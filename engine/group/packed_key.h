@@ -37,6 +37,15 @@ struct hash_seed {
 
 struct hash_seed hash_seed(void);
 
+/* The product with a random seed can leave patterns in the low bits, which index the table. A
+ * second one, with a constant known to mix well, and a swap of its halves, takes them out. */
+static inline uint64_t hash_words(uint64_t low, uint64_t high, uint64_t before,
+                                  struct hash_seed seed)
+{
+    uint64_t mixed = hash_fold(low ^ seed.low, high ^ before) * UINT64_C(0x9e3779b97f4a7c15);
+    return mixed >> 32 | mixed << 32;
+}
+
 extern const uint64_t packed_text_masks[2 * (PACKED_TEXT_MAX + 1)];
 
 static inline bool is_short_text(const struct value *cell)
@@ -62,6 +71,8 @@ struct packing {
     unsigned style;
     struct hash_seed seed;
     struct arena *scratch;
+    const uint32_t *slots; /* the one at each hash & slot_mask is prefetched */
+    uint32_t slot_mask;
 };
 
 /* Long keys point into `cells` or the scratch arena. */
@@ -71,7 +82,7 @@ static inline uint64_t packed_key_hash(struct packed_key key, uint64_t before,
                                        struct hash_seed seed)
 {
     uint64_t low = key.high & PACKED_LONG ? 0 : key.low;
-    return hash_fold(low ^ seed.low, key.high ^ before);
+    return hash_words(low, key.high, before, seed);
 }
 
 static inline bool packed_key_equal(struct packed_key left, struct packed_key right)

@@ -2,8 +2,8 @@
  * linearly, finds them: the low bits of a slot number a record, and the rest repeat bits of its
  * hash. Record zero matches no key, so an empty slot needs no branch of its own.
  *
- * A batch passes through short loops, each of which prefetches for the next: pack and hash, guess a
- * record, compare. Only new groups, long keys and collisions go on to the general probe. */
+ * A batch passes through two short loops: one packs and hashes the keys, the other guesses a record
+ * and compares. Only new groups, long keys and collisions go on to the general probe. */
 #include "engine/group/table.h"
 
 #include "engine/base/error.h"
@@ -18,12 +18,13 @@
 /* Prefetching only costs time while this many groups fit in the nearest caches. */
 #define CACHED_GROUPS 2048
 
+#define PREFETCH_LEAD 32
+
+/* After a batch in which it mostly missed, find_at_home() sits out this many. */
 #define RESTING_BATCHES 32
 
 /* A dictionary of up to this many cells gets its own map from code to record. */
 #define MAPPED_CODES (16 * KIB)
-
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 struct table {
     const struct plan *plan;
@@ -57,8 +58,7 @@ struct slot_hint {
 
 static inline struct slot_hint hint_of(uint64_t hash, uint32_t mask)
 {
-    uint32_t mixed = (uint32_t)(hash * GOLDEN_RATIO >> 32);
-    return (struct slot_hint){mixed & mask, mixed & ~mask};
+    return (struct slot_hint){(uint32_t)hash & mask, (uint32_t)hash & ~mask};
 }
 
 static inline struct packed_key *keys_of(const struct table *table, char *record)
@@ -240,53 +240,71 @@ ALWAYS_INLINE char *probe(struct table *table, size_t row, size_t key_count)
     }
 }
 
-/* For a table in cache, where most keys sit in their home slot. */
-ALWAYS_INLINE void guess_at_home(const struct table *table, size_t count, char **records)
+/* What the loops over a batch need of the table, where stores cannot seem to change it. */
+struct lookup {
+    const uint32_t *slots;
+    uint32_t mask;
+    char *records;
+    size_t stride;
+    size_t state_size;
+};
+
+ALWAYS_INLINE struct lookup lookup_of(const struct table *table)
 {
-    const uint32_t *slots = table->slots;
-    uint32_t mask = (uint32_t)table->slot_count - 1;
-    char *base = table->records;
-    size_t stride = table->stride;
-    for (size_t row = 0; row < count; row++)
-        records[row] = base + (slots[hint_of(table->hashes[row], mask).home] & mask) * stride;
+    return (struct lookup){table->slots, (uint32_t)table->slot_count - 1, table->records,
+                           table->stride, table->state_size};
 }
 
-static void guess_with_prefetch(const struct table *table, size_t count, char **records)
+/* For a sparse index, where most keys sit in their home slot. */
+ALWAYS_INLINE char *guess_at_home(struct lookup lookup, uint64_t hash)
 {
-    const uint32_t *slots = table->slots;
-    uint32_t mask = (uint32_t)table->slot_count - 1;
-    char *base = table->records;
-    size_t stride = table->stride;
-    for (size_t row = 0; row < count; row++)
-        __builtin_prefetch(&slots[hint_of(table->hashes[row], mask).home]);
-    for (size_t row = 0; row < count; row++) {
-        struct slot_hint hint = hint_of(table->hashes[row], mask);
-        uint32_t home = slots[hint.home] ^ hint.tag;
-        uint32_t next = slots[hint.home + 1] ^ hint.tag;
-        uint32_t best = home < next ? home : next;
-        char *record = base + (best & -(uint32_t)(best <= mask)) * stride;
-        __builtin_prefetch(record);
-        __builtin_prefetch(record + stride - 1);
-        records[row] = record;
-    }
+    return lookup.records +
+           (lookup.slots[hint_of(hash, lookup.mask).home] & lookup.mask) * lookup.stride;
 }
 
-/* Lists the rows whose guessed record is not surely theirs. */
-ALWAYS_INLINE size_t list_pending(struct table *table, size_t count, char *const *records,
-                                  size_t key_count)
+/* Takes whichever of the home slot and the next has the right tag, and starts to fetch it. */
+ALWAYS_INLINE char *guess_and_prefetch(struct lookup lookup, uint64_t hash)
 {
-    size_t offset = table->state_size;
+    struct slot_hint hint = hint_of(hash, lookup.mask);
+    uint32_t home = lookup.slots[hint.home] ^ hint.tag;
+    uint32_t next = lookup.slots[hint.home + 1] ^ hint.tag;
+    uint32_t best = home < next ? home : next;
+    char *record = lookup.records + (best & -(uint32_t)(best <= lookup.mask)) * lookup.stride;
+    __builtin_prefetch(record);
+    __builtin_prefetch(record + lookup.stride - 1);
+    return record;
+}
+
+ALWAYS_INLINE bool surely_holds(struct lookup lookup, const char *record,
+                                const struct packed_key *keys, size_t key_count)
+{
+    const struct packed_key *stored = (const void *)(record + lookup.state_size);
+    uint64_t difference = 0;
+    for (size_t key = 0; key < key_count; key++)
+        difference |= (stored[key].low ^ keys[key].low) | (stored[key].high ^ keys[key].high);
+    return !difference;
+}
+
+/* Guesses each row's record, and lists the rows for which that is not surely right. Guessing runs
+ * `lead` rows ahead of checking, so that memory is fetched while the processor works. */
+ALWAYS_INLINE size_t guess_records(struct table *table, size_t count, char **records,
+                                   size_t key_count, size_t lead)
+{
+    struct lookup lookup = lookup_of(table);
+    const uint64_t *hashes = table->hashes;
     const struct packed_key *keys = table->keys;
-    size_t pending = 0;
+    uint16_t *pending = table->pending;
+    for (size_t row = 0; row < size_min(lead, count); row++)
+        records[row] = guess_and_prefetch(lookup, hashes[row]);
     for (size_t row = 0; row < count; row++, keys += key_count) {
-        const struct packed_key *stored = (const void *)(records[row] + offset);
-        uint64_t difference = 0;
-        for (size_t key = 0; key < key_count; key++)
-            difference |= (stored[key].low ^ keys[key].low) | (stored[key].high ^ keys[key].high);
-        table->pending[pending] = (uint16_t)row;
-        pending += difference != 0;
+        if (!lead)
+            records[row] = guess_at_home(lookup, hashes[row]);
+        else if (LIKELY(row + lead < count))
+            records[row + lead] = guess_and_prefetch(lookup, hashes[row + lead]);
+        *pending = (uint16_t)row;
+        pending += !surely_holds(lookup, records[row], keys, key_count);
     }
-    return pending;
+    return (size_t)(pending - table->pending);
 }
 
 ALWAYS_INLINE void prefetch_long_keys(const struct table *table, size_t pending,
@@ -306,11 +324,8 @@ ALWAYS_INLINE void prefetch_long_keys(const struct table *table, size_t pending,
 ALWAYS_INLINE bool find_packed(struct table *table, size_t count, char **records, size_t key_count)
 {
     bool is_cached = table->count <= CACHED_GROUPS;
-    if (is_cached)
-        guess_at_home(table, count, records);
-    else
-        guess_with_prefetch(table, count, records);
-    size_t pending = list_pending(table, count, records, key_count);
+    size_t pending = is_cached ? guess_records(table, count, records, key_count, 0)
+                               : guess_records(table, count, records, key_count, PREFETCH_LEAD);
     if (!is_cached)
         prefetch_long_keys(table, pending, records, key_count);
     for (size_t i = 0; i < pending; i++) {
@@ -334,6 +349,8 @@ static bool find_flat(struct table *table, struct vector *keys, size_t count, ch
             .is_first = key == 0,
             .style = table->plan->keys[key].style,
             .seed = table->seed,
+            .slots = table->slots,
+            .slot_mask = key + 1 == key_count ? (uint32_t)table->slot_count - 1 : 0,
             .scratch = &table->scratch,
         };
         vector_flatten(&keys[key], count);
@@ -352,16 +369,13 @@ static NEVER_INLINE size_t find_at_home(const struct table *table, const struct 
                                         uint16_t *restrict missed)
 {
     struct hash_seed seed = table->seed;
-    const uint32_t *slots = table->slots;
-    uint32_t mask = (uint32_t)table->slot_count - 1;
+    struct lookup lookup = lookup_of(table);
     uint16_t *next_missed = missed;
     for (size_t row = 0; row < count; row++) {
         if (LIKELY(is_short_text(&cells[row]))) {
             struct packed_key key = packed_short_text(&cells[row]);
-            uint32_t home = hint_of(hash_fold(key.low ^ seed.low, key.high ^ seed.high), mask).home;
-            records[row] = table->records + (slots[home] & mask) * table->stride;
-            const struct packed_key *stored = keys_of(table, records[row]);
-            if (LIKELY(stored->low == key.low && stored->high == key.high))
+            records[row] = guess_at_home(lookup, hash_words(key.low, key.high, seed.high, seed));
+            if (LIKELY(surely_holds(lookup, records[row], &key, 1)))
                 continue;
         }
         *next_missed++ = (uint16_t)row;

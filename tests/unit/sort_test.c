@@ -130,6 +130,7 @@ static void more_runs_than_one_merge_takes(void **state)
 static void keys_that_differ_beyond_what_a_code_can_say(void **state)
 {
     (void)state;
+    sorts_like_qsort((struct shape){3000, 70, 20, 2, 100});
     sorts_like_qsort((struct shape){30, 400000, 3, 2, 0});
 }
 
