@@ -89,13 +89,21 @@ static struct sink *open_file(struct part_opener *files, size_t number)
     return NULL;
 }
 
+static bool holds_states(const char *ending)
+{
+    return !strcmp(ending, "gxp");
+}
+
+/* Parts of rows replace those of any format, but they and partial results leave each other be. */
 static bool is_numbered(const struct folder *folder, const char *name)
 {
     size_t stem = strlen(folder->stem);
     if (strncmp(name, folder->stem, stem) != 0 || name[stem] != '-')
         return false;
     size_t digits = strspn(name + stem + 1, "0123456789");
-    return digits >= NUMBER_DIGITS && name[stem + 1 + digits] == '.';
+    const char *dot = name + stem + 1 + digits;
+    return digits >= NUMBER_DIGITS && *dot == '.' &&
+           holds_states(dot + 1) == holds_states(folder->ending);
 }
 
 /* The two folders, and a step to take for each numbered file of one of them. */

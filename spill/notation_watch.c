@@ -33,19 +33,19 @@ void notation_watch_release(struct notation_watch *watch)
 }
 
 /* The mark of a cell that is a number under both conventions, but not the same one; or zero. */
-static char ambiguous_mark(struct span cell)
+static int ambiguous_mark(struct span cell)
 {
     size_t end = cell.size > LONGEST_AMBIGUOUS ? 0 : cell.size;
     while (end > GROUP_DIGITS && !is_digit(cell.data[end - 1]))
         end--;
-    char mark = end > GROUP_DIGITS ? cell.data[end - GROUP_DIGITS - 1] : '\0';
+    int mark = end > GROUP_DIGITS ? (uint8_t)cell.data[end - GROUP_DIGITS - 1] : 0;
     if (mark != '.' && mark != ',')
         return 0;
     struct span text = numeral_undress(cell).digits;
     struct numeral numeral;
     bool fits_both =
         text.size && numeral_scan(text, '.', &numeral) && numeral_scan(text, ',', &numeral);
-    return fits_both ? mark : '\0';
+    return fits_both ? mark : 0;
 }
 
 static unsigned add_findings(unsigned known, struct value cell)
@@ -58,7 +58,7 @@ static unsigned add_findings(unsigned known, struct value cell)
     unsigned with_point = is_comma                                 ? NEEDS_COMMA | GROUPING_POINT
                           : notation == NOTATION_UNSHOWN_SEMICOLON ? DOUBTFUL_POINT
                                                                    : NEEDS_POINT;
-    char mark = with_point & ~known ? ambiguous_mark(value_span(cell)) : 0;
+    int mark = with_point & ~known ? ambiguous_mark(value_span(cell)) : 0;
     if (mark == '.')
         return known | with_point;
     return mark && shows ? known | (is_comma ? NEEDS_COMMA : NEEDS_POINT) : known;

@@ -123,6 +123,8 @@ END
     groupx partition -g k -n 2 -o parts parts/*
     [[ -e parts/.notes && ! -e parts/part-00002.csv ]]
     check_parts
+    groupx -g k --partial --parts 1 -o parts parts/*
+    [[ $(echo parts/*) == 'parts/part-00000.csv parts/part-00000.gxp parts/part-00001.csv' ]]
 }
 
 has_hidden_folder() {

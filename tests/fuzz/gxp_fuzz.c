@@ -71,7 +71,7 @@ static void read_column(struct cursor *cursor, size_t column, const uint16_t *ro
     const char *name =
         CONTAINER_OF(cursor, struct table_cursor, cursor)->plan->columns.items[column];
     size_t place = 0;
-    while (strcmp(column_names[place], name) != 0)
+    while (place + 1 < COUNT_OF(column_names) && strcmp(column_names[place], name) != 0)
         place++;
     for (size_t i = 0; i < count; i++) {
         const char *text = table[rows ? rows[i] : i][place];
