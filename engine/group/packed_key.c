@@ -5,6 +5,8 @@
 #include "engine/value/decimal.h"
 #include "engine/value/key.h"
 
+#define SPELT_KINDS (KIND_BIT(KIND_BIG) | KIND_BIT(KIND_LIST))
+
 #define LOW_BYTES(count) ((count) >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * ((count) % 8)) - 1)
 #define MASKS(length) LOW_BYTES(length), (length) > 8 ? LOW_BYTES((length) % 8) : 0
 
@@ -35,29 +37,27 @@ ALWAYS_INLINE struct packed_key pack_long(const struct value *text, struct hash_
     return (struct packed_key){.long_text = text, .high = (even + odd) >> 8 | PACKED_LONG};
 }
 
-/* Big numbers and lists are grouped by their text. */
-static NEVER_INLINE struct packed_key pack_as_text(const struct packing *packing, struct value cell)
+/* Big numbers and lists are grouped by their text. NULL on failure. */
+static const struct value *spell_out(const struct packing *packing, const struct value *cells,
+                                     size_t count)
 {
-    struct value *text = arena_alloc(packing->scratch, sizeof *text);
-    if (!text)
-        return (struct packed_key){0};
-    if ((packing->style & KEY_BY_VALUE) && value_is_number(cell))
-        cell = decimal_trim(cell, packing->scratch);
-    *text = value_to_text(cell, packing->scratch);
-    if (text->kind != KIND_TEXT)
-        return (struct packed_key){0};
-    return text->length > PACKED_TEXT_MAX ? pack_long(text, packing->seed)
-                                          : packed_short_text(text);
+    struct value *spelt = arena_alloc(packing->scratch, count * sizeof *spelt);
+    for (size_t row = 0; spelt && row < count; row++) {
+        struct value cell = cells[row];
+        if ((packing->style & KEY_BY_VALUE) && cell.kind == KIND_BIG)
+            cell = decimal_trim(cell, packing->scratch);
+        spelt[row] =
+            KIND_BIT(cell.kind) & SPELT_KINDS ? value_to_text(cell, packing->scratch) : cell;
+    }
+    return spelt;
 }
 
-ALWAYS_INLINE struct packed_key pack_other(const struct packing *packing, const struct value *cell)
+ALWAYS_INLINE struct packed_key pack_other(const struct value *cell, struct hash_seed seed)
 {
     if (cell->kind == KIND_TEXT)
-        return pack_long(cell, packing->seed);
+        return pack_long(cell, seed);
     if (cell->kind == KIND_MISSING)
         return (struct packed_key){0};
-    if (cell->kind == KIND_BIG || cell->kind == KIND_LIST)
-        return pack_as_text(packing, *cell);
     return (struct packed_key){{(uint64_t)cell->units}, cell->shape | PACKED_PLAIN};
 }
 
@@ -77,7 +77,7 @@ ALWAYS_INLINE void fill(const struct packing *packing, const struct value *cells
             key = packed_short_text(cell);
             *hash = hash_words(key.low, key.high, before, seed);
         } else {
-            key = pack_other(packing, cell);
+            key = pack_other(cell, seed);
             *hash = packed_key_hash(key, before, seed);
         }
         __builtin_prefetch(&slots[*hash & slot_mask]);
@@ -85,12 +85,17 @@ ALWAYS_INLINE void fill(const struct packing *packing, const struct value *cells
     }
 }
 
-void packed_keys_fill(const struct packing *packing, const struct value *cells, size_t count)
+bool packed_keys_fill(const struct packing *packing, const struct vector *column, size_t count)
 {
+    const struct value *cells =
+        column->kinds & SPELT_KINDS ? spell_out(packing, column->cells, count) : column->cells;
+    if (!cells)
+        return false;
     if (packing->is_first)
         fill(packing, cells, count, true);
     else
         fill(packing, cells, count, false);
+    return true;
 }
 
 bool packed_key_keep(struct packed_key *key, struct arena *arena)

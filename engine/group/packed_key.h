@@ -22,11 +22,11 @@ struct packed_key {
 #define PACKED_PLAIN (UINT64_C(0x40) << 56)
 #define PACKED_LONG (UINT64_C(0x80) << 56)
 
-/* The two halves of a 128-bit product, folded: one multiplication mixes two words. */
+/* The two halves of a 128-bit product, folded, which mixes two words. Held as one integer, the
+ * product would pass through the stack. */
 static inline uint64_t hash_fold(uint64_t left, uint64_t right)
 {
-    uint128 product = (uint128)left * right;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    return left * right ^ (uint64_t)((uint128)left * right >> 64);
 }
 
 /* Random for each run, so that no file is slow every time. Results never depend on it. */
@@ -50,7 +50,8 @@ extern const uint64_t packed_text_masks[2 * (PACKED_TEXT_MAX + 1)];
 
 static inline bool is_short_text(const struct value *cell)
 {
-    return cell->kind == KIND_TEXT && cell->length <= PACKED_TEXT_MAX;
+    uint64_t free_bits = value_shape(KIND_MISSING, PACKED_TEXT_MAX, UINT16_MAX, UINT8_MAX);
+    return (cell->shape & ~free_bits) == value_shape(KIND_TEXT, 0, 0, 0);
 }
 
 static inline struct packed_key packed_short_text(const struct value *text)
@@ -75,8 +76,8 @@ struct packing {
     uint32_t slot_mask;
 };
 
-/* Long keys point into `cells` or the scratch arena. */
-void packed_keys_fill(const struct packing *packing, const struct value *cells, size_t count);
+/* The column is flat. Long keys point into its cells or the scratch arena. */
+bool packed_keys_fill(const struct packing *packing, const struct vector *column, size_t count);
 
 static inline uint64_t packed_key_hash(struct packed_key key, uint64_t before,
                                        struct hash_seed seed)

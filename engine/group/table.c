@@ -354,7 +354,8 @@ static bool find_flat(struct table *table, struct vector *keys, size_t count, ch
             .scratch = &table->scratch,
         };
         vector_flatten(&keys[key], count);
-        packed_keys_fill(&packing, keys[key].cells, count);
+        if (!packed_keys_fill(&packing, &keys[key], count))
+            return false;
     }
     if (key_count == 1)
         return find_packed(table, count, records, 1);
@@ -393,7 +394,8 @@ static bool find_one_cached(struct table *table, const struct vector *key, size_
     table->batches_to_rest = misses > count / 4 ? RESTING_BATCHES : 0;
     for (size_t i = 0; i < misses; i++)
         cells[i] = key->cells[missed[i]];
-    if (misses && !find_flat(table, &(struct vector){.cells = cells}, misses, found))
+    if (misses &&
+        !find_flat(table, &(struct vector){.cells = cells, .kinds = key->kinds}, misses, found))
         return false;
     for (size_t i = 0; i < misses; i++)
         records[missed[i]] = found[i];
@@ -416,7 +418,7 @@ static bool map_new_codes(struct table *table, const struct vector *key, size_t 
 {
     uint32_t codes[BATCH_ROWS];
     char *records[BATCH_ROWS];
-    struct vector cells = {.cells = key->cells};
+    struct vector cells = {.cells = key->cells, .kinds = key->kinds};
     size_t unmapped = 0;
     for (size_t row = 0; row < count; row++) {
         codes[unmapped] = key->codes[row];
