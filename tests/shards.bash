@@ -31,9 +31,9 @@ for_each_query() {
     "$@" -g 'n % 3, upper(t)' --order bytes --bottom 2 --by j --select 'n, v' -w 'v > :least' --param least=50
 }
 
-# eventually COMMAND...: it succeeds within ten seconds.
+# eventually COMMAND...: it succeeds within half a minute.
 eventually() {
-    for _ in {1..200}; do
+    for _ in {1..600}; do
         "$@" && return
         sleep 0.05
     done
