@@ -3,6 +3,8 @@
  *
  *     lanes_load_cells, lanes_store_cells   between LANES values and their two halves
  *     lanes_load_text                       16 bytes at `offset` from each of LANES addresses
+ *     lanes_load_starts                     the first 16 bytes of LANES text cells
+ *     lanes_any                             whether any bit is set
  *     lanes_left, lanes_right               shifts that give zero from 64 bits up
  *     lanes_bits, lanes_in_cell_order       a bit for each true lane; 64 such bits put in order
  *     lanes_multiply                        of numbers below 2^32
@@ -34,6 +36,20 @@ struct lane_pair {
     lanes second;
 };
 
+#define SCALE_SHIFT 32
+#define ALL_BYTES(byte) ((int64_t)EACH_BYTE(byte))
+#define KIND_FIELD(kind) ((int64_t)value_shape(kind, 0, 0, 0))
+
+ALWAYS_INLINE lanes choose(lanes truths, lanes if_true, lanes if_false)
+{
+    return if_false ^ ((if_true ^ if_false) & truths);
+}
+
+ALWAYS_INLINE lanes each_lane(int64_t word)
+{
+    return (lanes){0} + word;
+}
+
 #if LANES == 4
 #include <immintrin.h>
 
@@ -62,6 +78,17 @@ ALWAYS_INLINE struct lane_pair lanes_load_text(const char *const *texts, size_t 
     return lanes_interleave(
         _mm256_loadu2_m128i((const void *)(texts[2] + offset), (const void *)(texts[0] + offset)),
         _mm256_loadu2_m128i((const void *)(texts[3] + offset), (const void *)(texts[1] + offset)));
+}
+
+ALWAYS_INLINE struct lane_pair lanes_load_starts(const struct value *cells)
+{
+    const char *texts[LANES] = {cells[0].text, cells[2].text, cells[1].text, cells[3].text};
+    return lanes_load_text(texts, 0);
+}
+
+ALWAYS_INLINE bool lanes_any(lanes words)
+{
+    return !_mm256_testz_si256((__m256i)words, (__m256i)words);
 }
 
 ALWAYS_INLINE lanes lanes_left(lanes words, lanes bits)
@@ -268,4 +295,17 @@ ALWAYS_INLINE lanes bytes_as_number(lanes digits)
     return lanes_of(word_as_number((uint64_t)digits[0]), word_as_number((uint64_t)digits[1]));
 }
 
+#endif
+
+#if LANES == 2
+ALWAYS_INLINE struct lane_pair lanes_load_starts(const struct value *cells)
+{
+    const char *texts[LANES] = {cells[0].text, cells[1].text};
+    return lanes_load_text(texts, 0);
+}
+
+ALWAYS_INLINE bool lanes_any(lanes words)
+{
+    return words[0] | words[1];
+}
 #endif

@@ -14,15 +14,12 @@
 enum {
     MOST_WORDS = 3,
     MARK_WEIGHT = 64, /* more than any count of decimals */
-    SCALE_SHIFT = 32,
     EXPONENT_SIZE = sizeof "e-07" - 1,
     ODD_CELLS_FOR_SECOND_PASS = 10, /* fewer are cheaper in the slow lane */
     SEVEN_DIGITS = 10000000,
     EIGHT_DIGITS = 100000000,
 };
 
-#define ALL_BYTES(byte) ((int64_t)EACH_BYTE(byte))
-#define KIND_FIELD(kind) ((int64_t)value_shape(kind, 0, 0, 0))
 #define NOTATION_FIELD(notation) ((int64_t)value_shape(KIND_MISSING, 0, 0, notation))
 #define BYTES_AFTER 0x0001020304050607 /* each byte says how many follow it in its word */
 
@@ -45,16 +42,6 @@ struct reading {
     lanes units;
     lanes flaws; /* not zero where the cell cannot be read here */
 };
-
-ALWAYS_INLINE lanes choose(lanes truths, lanes if_true, lanes if_false)
-{
-    return if_false ^ ((if_true ^ if_false) & truths);
-}
-
-ALWAYS_INLINE lanes each_lane(int64_t word)
-{
-    return (lanes){0} + word;
-}
 
 ALWAYS_INLINE lanes is_kind(lanes shapes, enum kind kind)
 {

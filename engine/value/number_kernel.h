@@ -19,14 +19,19 @@ struct number_block {
 KERNEL_DECLARE(struct number_block, number_read_block,
                (const struct value *cells, size_t count, struct value *results));
 
+/* A leaner lane for the commonest columns: up to eight digits, perhaps with a decimal mark, or
+ * seven after a minus. Returns how many cells it read before it came near one of another form. */
+KERNEL_DECLARE(size_t, number_read_short,
+               (const struct value *cells, size_t count, struct value *results));
+
 /* All cells through the kernel, and the odd ones through `slow_lane`, which must read what the
  * kernel reads alike. Returns the KIND_BITs of the results. */
 ALWAYS_INLINE unsigned number_read_cells(const struct value *cells, size_t count,
                                          struct value *results, struct arena *arena,
                                          struct value (*slow_lane)(struct value, struct arena *))
 {
-    unsigned kinds = 0;
-    size_t done = 0;
+    size_t done = KERNEL_PICK(number_read_short)(cells, count, results);
+    unsigned kinds = done ? KIND_BIT(KIND_NUMBER) : 0;
     for (bool helps = true; helps && done < count;) {
         size_t size = size_min(count - done, NUMBER_BLOCK);
         uint64_t all = UINT64_MAX >> (NUMBER_BLOCK - size);

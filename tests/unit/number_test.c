@@ -181,6 +181,28 @@ static void kernels_match_the_slow_lane(void **state)
     }
 }
 
+/* Any cell, in a column that is otherwise all short numbers. */
+static void short_numbers_match_the_slow_lane(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    for (size_t round = 0; round < 20000; round++) {
+        assert_true(cpu_choose(targets[round % COUNT_OF(targets)]));
+        unsigned notation = (unsigned)seeded_below(&seed, 4);
+        const char *usual = seeded_below(&seed, 2)       ? "1204"
+                            : notation == NOTATION_COMMA ? "-1,5"
+                                                         : "-1.5";
+        struct value cells[9];
+        for (size_t i = 0; i < COUNT_OF(cells); i++)
+            cells[i] = value_copy(value_text(usual, strlen(usual)), &scratch);
+        cells[seeded_below(&seed, COUNT_OF(cells))] = random_cell(&seed, 11);
+        for (size_t i = 0; i < COUNT_OF(cells); i++)
+            cells[i].flags = cells[i].kind == KIND_TEXT ? (uint8_t)notation : 0;
+        assert_lanes_agree(cells, COUNT_OF(cells), seeded_below(&seed, 2));
+        arena_reset(&scratch);
+    }
+}
+
 static void kernels_take_ordinary_numbers(void **state)
 {
     (void)state;
@@ -278,6 +300,7 @@ int main(void)
         VALUE_TEST(accounting_forms_need_number),
         VALUE_TEST(cells_show_their_convention),
         VALUE_TEST(kernels_match_the_slow_lane),
+        VALUE_TEST(short_numbers_match_the_slow_lane),
         VALUE_TEST(kernels_take_ordinary_numbers),
         VALUE_TEST(floats_are_shortest),
         VALUE_TEST(special_floats),
