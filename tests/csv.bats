@@ -58,6 +58,15 @@ END
     prints groupx -a 'sum(v)' in.csv <<<$'sum(v)\n7'
 }
 
+@test "odd lines far into a file of even rows are still seen" {
+    local row='a,a note of a fairly usual length here,%d\n'
+    { rows 3000 "$row" && rows 3000 "$row" && printf ',,%40s\n' '' && rows 1 "$row"; } >in.csv
+    groupx -a 'count(), sum(v)' in.csv >out
+    diff out - <<<$'count(),sum(v)\n6001,9003001'
+    { rows 3000 "$row" && echo 'a,a note of a fairly usual length too' && echo a,b,c,d; } >in.csv
+    fails 1 'in\.csv:3002:.*has 2 cells' groupx -a 'sum(v)' in.csv
+}
+
 @test "a faulty quote is named by the line where its cell began" {
     printf 'a,b,c\n1,"x\ny","z"z\n' >in.csv
     fails 1 'in\.csv:3: cell 3 \(c\).*after its closing quote' groupx in.csv

@@ -191,10 +191,8 @@ static void reader_read(struct cursor *cursor, size_t column, const uint16_t *ro
 static void reader_locate(struct cursor *cursor, size_t row, struct row_origin *origin)
 {
     struct csv_reader *reader = reader_behind(cursor);
-    const struct separators *found = &reader->rows.separators;
-    const char *start = found->text.data + found->starts[reader->rows.firsts[row]];
-    *origin = origin_of(reader, start, reader->rest.data);
-    origin->position = position_of(reader, found->text.data + row);
+    *origin = origin_of(reader, csv_rows_start(&reader->rows, row), reader->rest.data);
+    origin->position = position_of(reader, reader->rows.separators.text.data + row);
 }
 
 static void reader_free(struct cursor *cursor)
@@ -209,7 +207,8 @@ static void reader_free(struct cursor *cursor)
 bool csv_binding_init_rows(const struct csv_binding *binding, struct csv_rows *rows)
 {
     const struct csv_layout *layout = binding->chain.layout;
-    if (!csv_rows_init(rows, layout, binding->demand->batch_rows, binding->table_memory))
+    if (!csv_rows_init(rows, layout, binding->demand->batch_rows, binding->demand->columns.count,
+                       binding->table_memory))
         return false;
     /* A column without a name only matters to a job that wants whole rows. */
     if (binding->demand->columns.count < layout->columns.count)

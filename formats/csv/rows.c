@@ -9,17 +9,20 @@
 #define MOST_SEPARATORS 32768
 #define FAIR_ROWS 128
 
+/* Mean sizes of a row. Between them, a block seldom has over two line feeds, and most rows fit in
+ * an outline. */
+#define SHORTEST_OUTLINED 34
+#define LONGEST_OUTLINED 60
+
+/* The most batches that are listed, after outlining has failed, before it is tried again. */
+#define LONGEST_WAIT 256
+
 /* How far the rows of a batch have been followed. */
 struct walk {
     size_t index; /* of the next record's start, among the separators */
     size_t line_ends;
     size_t count;
 };
-
-ALWAYS_INLINE bool pattern_matches(struct pattern pattern, uint64_t word)
-{
-    return (word & pattern.mask) == pattern.bytes;
-}
 
 static struct pattern pattern_of(struct span text)
 {
@@ -69,8 +72,23 @@ static void expect_header(struct csv_rows *rows)
     rows->header_starts[typed.data[0] == layout->dialect.quote] = pattern_of_cell(layout, typed);
 }
 
+/* Outlines save work for each byte of a row, and add some for each cell that is read, the more the
+ * further right it stands. AVX-512 lists separators too quickly for that to pay. */
+static bool prepare_outlines(struct csv_rows *rows, size_t demanded, size_t memory)
+{
+    size_t width = rows->layout->columns.count;
+    size_t most = size_min(rows->most_rows, memory / sizeof(uint64_t));
+    rows->outlining.least_size = size_max(demanded * (3 + width / 2), SHORTEST_OUTLINED);
+    if (!most || width < 2 || rows->outlining.least_size > LONGEST_OUTLINED ||
+        cpu_target() == CPU_AVX512)
+        return true;
+    rows->outlining.most_rows = most;
+    rows->outlines = memory_alloc(most * sizeof *rows->outlines);
+    return rows->outlines;
+}
+
 bool csv_rows_init(struct csv_rows *rows, const struct csv_layout *layout, size_t most_rows,
-                   size_t memory)
+                   size_t demanded, size_t memory)
 {
     const struct dialect *dialect = &layout->dialect;
     size_t stride = layout->columns.count + 1;
@@ -95,12 +113,13 @@ bool csv_rows_init(struct csv_rows *rows, const struct csv_layout *layout, size_
         return false;
     rows->separators.starts = rows->firsts + rows->most_rows;
     rows->separators.starts[0] = 0;
-    return true;
+    return prepare_outlines(rows, demanded, memory / 4);
 }
 
 void csv_rows_release(struct csv_rows *rows)
 {
     memory_free(rows->firsts);
+    memory_free(rows->outlines);
     csv_record_release(&rows->record);
 }
 
@@ -159,12 +178,22 @@ static bool has_mark(struct span text)
     return text.data[0] == BYTE_ORDER_MARK[0] && without_byte_order_mark(text).size < text.size;
 }
 
+static bool may_be_row(const struct dialect *dialect, struct span text)
+{
+    return !has_mark(text) && !dialect_is_blank(dialect, text) &&
+           !dialect_is_comment(dialect, text);
+}
+
+bool csv_rows_starts_plainly(const struct csv_rows *rows, size_t index)
+{
+    struct span line = text_from(&rows->separators, index);
+    return may_be_row(&rows->layout->dialect, line) && !starts_like_header(rows, line.data);
+}
+
 static NEVER_INLINE bool is_surely_row(const struct csv_rows *rows, size_t index)
 {
-    const struct dialect *dialect = &rows->layout->dialect;
-    struct span text = text_from(&rows->separators, index);
-    return !has_mark(text) && !dialect_is_blank(dialect, text) &&
-           !dialect_is_comment(dialect, text) && !may_be_header(rows, index);
+    return may_be_row(&rows->layout->dialect, text_from(&rows->separators, index)) &&
+           !may_be_header(rows, index);
 }
 
 /* Takes rows for as long as the expected ending stands where their last cell should end. That does
@@ -352,6 +381,26 @@ static bool can_drop_mark(const struct dialect *dialect, struct span text)
            !boundary_effect(dialect, without_byte_order_mark(text).data, end).from[0];
 }
 
+/* False if it did not try, or took no row. */
+static bool try_outlines(struct csv_rows *rows)
+{
+    struct outlining *outlining = &rows->outlining;
+    if (!outlining->most_rows || rows->separators.census.has_quotes ||
+        outlining->row_size < outlining->least_size || outlining->row_size > LONGEST_OUTLINED ||
+        rows->ending.size > sizeof(uint64_t))
+        return false;
+    if (outlining->wait) {
+        outlining->wait--;
+        return false;
+    }
+    bool is_cut_short =
+        !KERNEL_PICK(csv_outline)(rows, size_min(outlining->most_rows, rows->most_rows));
+    outlining->wait = is_cut_short ? outlining->penalty + 1 : 0;
+    outlining->penalty =
+        is_cut_short ? size_min(4 * outlining->wait, LONGEST_WAIT) : outlining->penalty / 2;
+    return rows->count;
+}
+
 enum stretch csv_rows_split(struct csv_rows *rows, struct span *text, struct census census)
 {
     struct separators *found = &rows->separators;
@@ -361,12 +410,18 @@ enum stretch csv_rows_split(struct csv_rows *rows, struct span *text, struct cen
         *text = without_byte_order_mark(*text);
     found->census = census;
     found->text = *text;
+    rows->is_outlined = try_outlines(rows);
+    if (rows->is_outlined) {
+        *text = text_from(found, rows->count);
+        return STRETCH_ROWS;
+    }
     KERNEL_PICK(csv_separate)(found, size_min(rows->limit, rows->most_rows * stride));
     struct walk walk = walk_rows(rows);
     rows->count = walk.count;
     /* After a batch that ended early, scanning far ahead would probably be wasted. */
     rows->limit = size_min(rows->capacity, 2 * (size_max(walk.index, rows->limit / 4) + stride));
     if (walk.index) {
+        rows->outlining.row_size = found->starts[walk.index] / size_max(walk.count, 1);
         *text = span_between(line_after(text->data + found->starts[walk.index] - 1, end), end);
         return STRETCH_ROWS;
     }
@@ -374,6 +429,11 @@ enum stretch csv_rows_split(struct csv_rows *rows, struct span *text, struct cen
     struct span record = span_between(text->data, stop);
     *text = span_between(line_after(stop, end), end);
     return examine(rows, record);
+}
+
+const char *csv_rows_start(const struct csv_rows *rows, size_t row)
+{
+    return text_from(&rows->separators, rows->is_outlined ? row : rows->firsts[row]).data;
 }
 
 /* Returns whether any cell was `null`. Short texts take no branch. */
@@ -400,6 +460,7 @@ unsigned csv_rows_read(const struct csv_rows *rows, struct column_request *reque
     struct names nulls = rows->layout->options->nulls;
     request->separators = &rows->separators;
     request->firsts = rows->firsts;
+    request->outlines = rows->is_outlined ? rows->outlines : NULL;
     bool has_missing = KERNEL_PICK(csv_read_column)(request, cells);
     for (size_t i = 0; i < nulls.count; i++)
         has_missing |= drop_nulls(cells, request->count, span_of(nulls.items[i]));

@@ -41,11 +41,15 @@ struct separators {
  * quote. It knows nothing of comments. */
 KERNEL_DECLARE(void, csv_separate, (struct separators * found, size_t limit));
 
-/* One column of some rows: cell i starts at starts[firsts[rows[i]] + column]. */
+/* One column of some rows: cell i starts at starts[firsts[rows[i]] + column].
+ *
+ * Or the rows have outlines. Then row r starts at starts[r], and bit b of outlines[r] says whether
+ * a cell starts at its byte b. Every bit beyond its line end is set. */
 struct column_request {
     const struct separators *separators;
     const uint32_t *firsts;
-    const uint16_t *rows; /* NULL for 0, 1, 2, ... */
+    const uint64_t *outlines; /* or NULL */
+    const uint16_t *rows;     /* NULL for 0, 1, 2, ... */
     size_t count;
     size_t column;
     enum notation notation;

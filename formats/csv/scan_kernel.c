@@ -10,12 +10,6 @@ typedef signed char lanes __attribute__((vector_size(LANES)));
 /* Where the last batch's cells were longer than this, offsets are cheaper to find bit by bit. */
 #define SPARSE_CELL 20
 
-/* Bits 0 to count - 1. */
-ALWAYS_INLINE uint64_t low_bits(size_t count)
-{
-    return count < BLOCK ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
-}
-
 ALWAYS_INLINE lanes lanes_at(const char *at)
 {
     lanes bytes;
@@ -219,7 +213,7 @@ ALWAYS_INLINE void separate(struct separators *found, size_t limit, bool has_ret
             marks &= ~quoted_bytes(found, block, quote, marks, &state, &valid, has_spaces);
         marks &= valid;
         if (is_sparse)
-            write_offsets_by_bits(to, (uint32_t)at + 1, marks);
+            write_offsets_by_bits(to, (uint32_t)at + 1, marks, 4);
         else
             write_offsets(to, (uint32_t)at + 1, marks);
         to += __builtin_popcountll(marks);

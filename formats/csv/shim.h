@@ -4,12 +4,23 @@
  *     LANES            bytes in a vector register
  *     block_equal      the mask of the bytes that equal one
  *     prefix_parity    bit i is the parity of bits 0 to i
+ *     first_bit        the index of the lowest set bit, or any index if there is none
+ *     index_bits       replaces each word, which has one bit set, with that bit's index
  *     write_offsets    base + i for each set bit i; may scribble on 64 entries */
 #pragma once
 
 #include "engine/base/common.h"
 
 #define BLOCK 64
+#define GROUP 4
+
+typedef uint64_t words __attribute__((vector_size(GROUP * sizeof(uint64_t))));
+
+/* Bits 0 to count - 1. */
+ALWAYS_INLINE uint64_t low_bits(size_t count)
+{
+    return count < BLOCK ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+}
 
 ALWAYS_INLINE uint64_t prefix_parity_by_shifts(uint64_t mask)
 {
@@ -19,17 +30,18 @@ ALWAYS_INLINE uint64_t prefix_parity_by_shifts(uint64_t mask)
     return mask;
 }
 
-/* Four at a time, so that the number of rounds is easier to predict. */
-ALWAYS_INLINE void write_offsets_by_bits(uint32_t *to, uint32_t base, uint64_t mask)
+ALWAYS_INLINE uint32_t first_bit(uint64_t mask);
+
+/* Several in a round, so that the number of rounds is easier to predict. */
+ALWAYS_INLINE void write_offsets_by_bits(uint32_t *to, uint32_t base, uint64_t mask, int round)
 {
-    const uint64_t never_zero = (uint64_t)1 << (BLOCK - 1);
     do {
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++) {
-            *to++ = base + (uint32_t)__builtin_ctzll(mask | never_zero);
+#pragma GCC unroll 8
+        for (int i = 0; i < round; i++) {
+            *to++ = base + first_bit(mask);
             mask &= mask - 1;
         }
-    } while (mask);
+    } while (UNLIKELY(mask));
 }
 
 #if defined(TARGET_avx2) || defined(TARGET_avx512)
@@ -41,12 +53,38 @@ ALWAYS_INLINE uint64_t prefix_parity(uint64_t mask)
     __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)mask), _mm_set1_epi8(-1), 0);
     return (uint64_t)_mm_cvtsi128_si64(product);
 }
+
+ALWAYS_INLINE uint32_t first_bit(uint64_t mask)
+{
+    return (uint32_t)_tzcnt_u64(mask);
+}
+
+/* As a float, the half that holds the bit has its index, plus a bias, for an exponent. The
+ * subtraction stops at zero for the other half, and drops the sign that bit 31 gives. */
+ALWAYS_INLINE void index_bits(words *bits)
+{
+    const int64_t bias = 0xff00 + 127;
+    __m256i exponents = _mm256_srli_epi32((__m256i)_mm256_cvtepi32_ps((__m256i)*bits), 23);
+    __m256i halves = _mm256_subs_epu8(exponents, _mm256_set1_epi64x((bias - 32) << 32 | bias));
+    *bits = (words)_mm256_sad_epu8(halves, _mm256_setzero_si256());
+}
 #else
 #define prefix_parity prefix_parity_by_shifts
 
+ALWAYS_INLINE uint32_t first_bit(uint64_t mask)
+{
+    return (uint32_t)__builtin_ctzll(mask | (uint64_t)1 << (BLOCK - 1));
+}
+
+ALWAYS_INLINE void index_bits(words *bits)
+{
+    *bits = (words){first_bit((*bits)[0]), first_bit((*bits)[1]), first_bit((*bits)[2]),
+                    first_bit((*bits)[3])};
+}
+
 ALWAYS_INLINE void write_offsets(uint32_t *to, uint32_t base, uint64_t mask)
 {
-    write_offsets_by_bits(to, base, mask);
+    write_offsets_by_bits(to, base, mask, 4);
 }
 #endif
 
@@ -145,10 +183,10 @@ ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
     for (int i = 0; i < BLOCK; i += LANES) {
         char bytes __attribute__((vector_size(LANES)));
         memcpy(&bytes, block + i, LANES);
-        uint64_t words __attribute__((vector_size(LANES)));
-        words = (__typeof__(words))(bytes == byte) & 0x8040201008040201;
-        mask |= (words[0] * 0x0101010101010101 >> 56) << i;
-        mask |= (words[1] * 0x0101010101010101 >> 56) << (i + 8);
+        uint64_t halves __attribute__((vector_size(LANES)));
+        halves = (__typeof__(halves))(bytes == byte) & 0x8040201008040201;
+        mask |= (halves[0] * 0x0101010101010101 >> 56) << i;
+        mask |= (halves[1] * 0x0101010101010101 >> 56) << (i + 8);
     }
     return mask;
 }

@@ -3,6 +3,7 @@
  *     layout, sniff     the dialect, the header and where the rows start
  *     chain, footer     chunks of bytes into pieces of whole records, on all threads
  *     rows, scan        pieces into batches, and batches into columns
+ *     outline           a shortcut to batches, for short rows without quotes
  *     reader            the cursor, and the reports of bad rows */
 #include "formats/source.h"
 

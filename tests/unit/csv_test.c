@@ -54,8 +54,31 @@ static void make_row(uint64_t *seed, const struct trial *trial, size_t variety, 
     }
 }
 
+/* Unquoted rows of 30 to 70 bytes, mostly near the middle: those that are outlined, or nearly. */
+static void make_plain_row(uint64_t *seed, const struct trial *trial, size_t variety,
+                           struct buffer *text)
+{
+    static const char *const starts[] = {"a", "12", "\xe6\x9d\xb1", " b", "#"};
+    size_t width = trial->options.names.count;
+    size_t left =
+        seeded_below(seed, 20) ? 36 + seeded_below(seed, 10) : 20 + seeded_below(seed, 40);
+    for (size_t i = 0; i < width; i++) {
+        size_t size = i + 1 < width ? seeded_below(seed, left + 1) : left;
+        left -= size;
+        if (i)
+            buffer_byte(text, trial->options.delimiter);
+        if (size)
+            buffer_printf(text, "%s%0*zu", pick(seed, starts, 1 + variety % COUNT_OF(starts)),
+                          (int)size, i);
+    }
+}
+
+typedef void row_maker(uint64_t *seed, const struct trial *trial, size_t variety,
+                       struct buffer *text);
+
 /* Mostly good rows, as the fast paths need, with an odd line now and then. */
-static void make_table(uint64_t *seed, const struct trial *trial, struct buffer *text)
+static void make_rows(uint64_t *seed, const struct trial *trial, row_maker *make,
+                      struct buffer *text)
 {
     static const char *const endings[] = {"\n", "\r\n", "\r", ",\n", ",,\r\n", ",,,,,,,,,,\n"};
     static const char *const oddities[] = {
@@ -69,10 +92,20 @@ static void make_table(uint64_t *seed, const struct trial *trial, struct buffer 
             buffer_string(text, pick(seed, oddities, COUNT_OF(oddities)));
         if (!seeded_below(seed, calm))
             ending = pick(seed, endings, COUNT_OF(endings));
-        make_row(seed, trial, variety, text);
+        make(seed, trial, variety, text);
         if (rows > 1 || seeded_below(seed, 2))
             buffer_string(text, ending);
     }
+}
+
+static void make_table(uint64_t *seed, const struct trial *trial, struct buffer *text)
+{
+    make_rows(seed, trial, make_row, text);
+}
+
+static void make_plain_table(uint64_t *seed, const struct trial *trial, struct buffer *text)
+{
+    make_rows(seed, trial, make_plain_row, text);
 }
 
 /* One record whose every quote looks like an opening one, so that looking back never settles. */
@@ -114,6 +147,12 @@ static void tables_read_as_libcsv_reads_them(void **state)
 {
     (void)state;
     run_trials(2, make_table, TRIALS);
+}
+
+static void plain_tables_read_as_libcsv_reads_them(void **state)
+{
+    (void)state;
+    run_trials(5, make_plain_table, 2 * (size_t)TRIALS);
 }
 
 static void records_of_many_lines_are_found(void **state)
@@ -161,6 +200,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(noise_reads_as_libcsv_reads_it),
         cmocka_unit_test(tables_read_as_libcsv_reads_them),
+        cmocka_unit_test(plain_tables_read_as_libcsv_reads_them),
         cmocka_unit_test(records_of_many_lines_are_found),
         cmocka_unit_test(a_footer_is_dropped_across_chunks),
     };

@@ -1,0 +1,90 @@
+/* A shortcut for short rows without quotes. Most of a scan's work is to list where every cell
+ * starts. Here only the line feeds are listed; a row's delimiters stay a mask, whose count of bits
+ * proves its shape, and only the cells that are read are ever picked out of it. */
+#include "formats/csv/rows.h"
+
+#include "formats/csv/shim.h"
+
+/* Lists the offsets after at least `most` line feeds, or all. Returns how many. */
+static size_t list_lines(struct span text, uint32_t *nexts, size_t most)
+{
+    uint32_t *to = nexts;
+    const uint32_t *full = nexts + most;
+    size_t at = 0;
+    for (; to < full && at + BLOCK <= text.size; at += BLOCK) {
+        uint64_t feeds = block_equal(text.data + at, '\n');
+        write_offsets_by_bits(to, (uint32_t)at + 1, feeds, 2);
+        to += __builtin_popcountll(feeds);
+    }
+    if (to < full) {
+        uint64_t feeds = block_equal(text.data + at, '\n') & low_bits(text.size - at);
+        write_offsets_by_bits(to, (uint32_t)at + 1, feeds, 1);
+        to += __builtin_popcountll(feeds);
+    }
+    return (size_t)(to - nexts);
+}
+
+/* Whether the line ends as expected, and has no carriage return but that of its CRLF. */
+ALWAYS_INLINE bool ends_alike(const struct row_ending *ending, struct span line, uint64_t returns)
+{
+    return line.size >= ending->size &&
+           pattern_matches(ending->pattern, load64(line.data + line.size - ending->size)) &&
+           (size_t)__builtin_popcountll(returns & low_bits(line.size)) == ending->line_ends - 1;
+}
+
+/* Returns how many lines have the shape of a row. Where `is_plain`, they can only end in a line
+ * feed. The bits beyond a line are all set, which both closes its last cell and hides the next
+ * line. */
+ALWAYS_INLINE size_t outline_lines(const struct csv_rows *rows, size_t count, bool is_plain)
+{
+    const struct row_ending ending = rows->ending;
+    const char delimiter = rows->layout->dialect.delimiter;
+    const char *text = rows->separators.text.data;
+    const uint32_t *starts = rows->separators.starts;
+    const size_t stride = rows->layout->columns.count + ending.size - 1;
+    uint64_t *outlines = rows->outlines;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        struct span line = {text + starts[i], starts[i + 1] - starts[i]};
+        if (UNLIKELY(line.size >= BLOCK))
+            return i;
+        uint64_t returns = is_plain ? 0 : block_equal(line.data, '\r');
+        if (!is_plain && UNLIKELY(!ends_alike(&ending, line, returns)))
+            return i;
+        uint64_t marks = block_equal(line.data, delimiter) | returns;
+        outlines[i] = (marks * 2 + 1) | UINT64_MAX << line.size;
+        if (UNLIKELY((size_t)__builtin_popcountll(outlines[i]) + line.size != stride + BLOCK))
+            return i;
+    }
+    return count;
+}
+
+static size_t count_plain_starts(const struct csv_rows *rows, size_t count)
+{
+    const struct pattern header = rows->header_starts[false];
+    const char *text = rows->separators.text.data;
+    const uint32_t *starts = rows->separators.starts;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = load64(text + starts[i]);
+        if ((UNLIKELY(rows->starts_oddly[(uint8_t)word]) ||
+             UNLIKELY(pattern_matches(header, word))) &&
+            !csv_rows_starts_plainly(rows, i))
+            return i;
+    }
+    return count;
+}
+
+bool KERNEL(csv_outline)(struct csv_rows *rows, size_t most)
+{
+    struct separators *found = &rows->separators;
+    /* Beyond this, no row can be reached without passing a long one. */
+    struct span text = {found->text.data, size_min(found->text.size, most * BLOCK)};
+    size_t lines = size_min(list_lines(text, found->starts + 1, most), most);
+    size_t shaped = found->census.has_returns || rows->ending.size > 1
+                        ? outline_lines(rows, lines, false)
+                        : outline_lines(rows, lines, true);
+    found->count = 0;
+    rows->count = count_plain_starts(rows, shaped);
+    return lines && rows->count == lines;
+}
