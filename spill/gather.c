@@ -1,15 +1,23 @@
 #include "spill/gather.h"
 
+#include <math.h>
+
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
+#include "engine/base/stats.h"
 #include "engine/group/table.h"
 #include "engine/row_batch.h"
 
 /* The table is judged on stretches of this many rows, once it holds this many groups. */
 #define TRIAL_ROWS (64 * KIB)
 
-/* Up to this many groups, hashing beats sorting even in a small input. */
-#define HASHABLE_GROUPS (2 * MIB)
+/* Hashing beats sorting up to this many keys, or this many for each row. */
+#define HASHABLE_GROUPS 1e6
+#define HASHABLE_SHARE 0.6
+
+/* Fewer groups than this stay in cache whether they are in use or not. */
+#define IDLE_GROUPS (16 * KIB)
+#define REVISIT_STRIDE 16
 
 /* Rows that go past the table, at least, before it gets another trial. */
 #define FEWEST_BYPASSED (8 * MIB)
@@ -25,6 +33,7 @@ struct gather {
     uint64_t rows_in_table;
     uint64_t trial_rows;
     size_t groups_before_trial;
+    bool has_revisited; /* in this trial, a row was seen to join a group from long before */
 
     char *caches; /* of all the states, one after another */
     size_t cache_size;
@@ -177,6 +186,13 @@ static bool unload_some(struct gather *gather, size_t first, struct row_batch *k
                              table_arena(gather->table), gather->options.sorter);
 }
 
+static void start_trial(struct gather *gather)
+{
+    gather->trial_rows = 0;
+    gather->groups_before_trial = table_count(gather->table);
+    gather->has_revisited = false;
+}
+
 bool gather_unload(struct gather *gather)
 {
     struct row_batch keys;
@@ -188,36 +204,76 @@ bool gather_unload(struct gather *gather)
     if (!gather->options.format->bag_stays)
         table_clear(gather->table);
     gather->has_unloaded = true;
-    gather->rows_in_table = gather->trial_rows = gather->groups_before_trial = 0;
+    gather->rows_in_table = 0;
+    start_trial(gather);
     return done;
+}
+
+/* This thread's rows in all, as far as the size of the input tells. */
+static double expected_rows(const struct gather *gather)
+{
+    double share_read = (double)stats_get(STAT_BYTES_READ) / (double)stats_get(STAT_BYTES_TOTAL);
+    return (double)gather->rows_seen / (share_read > 0 && share_read < 1 ? share_read : 1);
 }
 
 /* If a share h of the rows hit a table of g groups, there are about g / h keys. A table that will
  * be that large costs more than sorting, unless many rows are to come. The first rows may all be
  * new only because the keys come round in a cycle, so a longer input gets a longer trial. */
-static bool fails_trial(struct gather *gather)
+static bool is_hashing_useless(const struct gather *gather)
 {
     size_t groups = table_count(gather->table);
     double hits = (double)(gather->trial_rows - (groups - gather->groups_before_trial));
-    double keys_times_hits = (double)groups * (double)gather->trial_rows;
-    double hashable = (double)size_max(HASHABLE_GROUPS, gather->rows_seen / 4);
-    gather->trial_rows = 0;
-    gather->groups_before_trial = groups;
+    double hashable = fmax(HASHABLE_GROUPS, expected_rows(gather) * HASHABLE_SHARE);
     return groups >= size_max(TRIAL_ROWS, gather->rows_seen / 16) &&
-           keys_times_hits > hashable * hits;
+           (double)groups * (double)gather->trial_rows > hashable * hits;
+}
+
+/* Where equal keys come together, as in sorted input, the old groups only crowd the cache. Bags
+ * are better left, since they may never have to be sorted. */
+static bool are_old_groups_idle(const struct gather *gather)
+{
+    size_t groups = table_count(gather->table);
+    size_t new_groups = groups - gather->groups_before_trial;
+    return !gather->has_revisited && gather->groups_before_trial >= IDLE_GROUPS &&
+           !gather->options.format->has_bags && new_groups < gather->trial_rows / 4 * 3;
+}
+
+static bool start_bypass(struct gather *gather)
+{
+    gather->bypass_until = gather->rows_seen + size_max(FEWEST_BYPASSED, gather->rows_seen);
+    return gather_unload(gather);
+}
+
+static bool end_trial(struct gather *gather)
+{
+    if (is_hashing_useless(gather))
+        return start_bypass(gather);
+    if (are_old_groups_idle(gather))
+        return gather_unload(gather);
+    start_trial(gather);
+    return true;
 }
 
 static bool review_table(struct gather *gather)
 {
     size_t groups = table_count(gather->table);
-    if (gather->options.buffer_rows && groups >= gather->options.buffer_rows)
+    uint64_t buffer_rows = gather->options.buffer_rows;
+    if (buffer_rows && groups >= buffer_rows)
         return gather_unload(gather) && sorter_flush(gather->options.sorter);
-    bool is_full = table_footprint(gather->table) > gather->options.memory;
-    bool is_useless = is_full ? gather->rows_in_table < groups + groups / 4
-                              : gather->trial_rows >= TRIAL_ROWS && fails_trial(gather);
-    if (is_useless && !gather->options.buffer_rows)
-        gather->bypass_until = gather->rows_seen + size_max(FEWEST_BYPASSED, gather->rows_seen);
-    return (!is_full && gather->bypass_until <= gather->rows_seen) || gather_unload(gather);
+    if (table_footprint(gather->table) <= gather->options.memory)
+        return buffer_rows || gather->trial_rows < TRIAL_ROWS || end_trial(gather);
+    bool has_few_hits = gather->rows_in_table < groups + groups / 4;
+    return has_few_hits && !buffer_rows ? start_bypass(gather) : gather_unload(gather);
+}
+
+/* A few rows of each batch tell. */
+static void look_for_revisits(struct gather *gather, size_t count)
+{
+    if (gather->has_revisited || gather->groups_before_trial < IDLE_GROUPS)
+        return;
+    const char *recent = table_record(gather->table, gather->groups_before_trial / 2);
+    for (size_t row = 0; row < count; row += REVISIT_STRIDE)
+        gather->has_revisited |= gather->records[row] < recent;
 }
 
 static bool add_to_table(struct gather *gather, struct slice slice)
@@ -230,6 +286,7 @@ static bool add_to_table(struct gather *gather, struct slice slice)
     update_states(gather, slice, table_arena(gather->table), gather->caches);
     gather->rows_in_table += slice.count;
     gather->trial_rows += slice.count;
+    look_for_revisits(gather, slice.count);
     return review_table(gather);
 }
 

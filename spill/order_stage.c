@@ -8,7 +8,7 @@
 struct order_lane {
     uint64_t rows_seen;
     struct arena scratch;
-    char padding[64]; /* keeps the threads' lanes in different cache lines */
+    char padding[CACHE_LINE]; /* keeps the threads' lanes in different cache lines */
 };
 
 struct order_stage {

@@ -6,7 +6,7 @@
 
 struct output_lane {
     struct outlet outlet;
-    char padding[64]; /* keeps the threads' outlets in different cache lines */
+    char padding[CACHE_LINE]; /* keeps the threads' outlets in different cache lines */
 };
 
 struct output_stage {

@@ -18,7 +18,7 @@ struct heading_set {
 struct pivot_lane {
     struct heading_set headings;
     struct arena scratch;
-    char padding[64]; /* keeps the threads' lanes in different cache lines */
+    char padding[CACHE_LINE]; /* keeps the threads' lanes in different cache lines */
 };
 
 struct pivot_stage {

@@ -13,6 +13,7 @@ enum {
     FEW = 12,           /* entries that an insertion sort orders faster */
     CODE_SURPLUS = 512, /* codes for each entry: higher costs passes, lower leaves ties */
     PREFETCH_AHEAD = 16,
+    TIES_AT_ONCE = 16,
 };
 
 /* Entries that agree on their first `depth` bytes. */
@@ -174,22 +175,43 @@ static void insertion_sort(const char *entries, struct stretch stretch)
 
 static void sort_stretch(const char *entries, struct stretch stretch, uint64_t *spare);
 
+static inline bool codes_equal(uint64_t left, uint64_t right)
+{
+    return !((left ^ right) >> 32);
+}
+
+/* Takes the next few sets of equal codes off the front of `rest`, and starts to fetch them. */
+static size_t take_ties(const char *entries, struct stretch *rest, struct stretch *ties)
+{
+    uint64_t *at = rest->handles;
+    const uint64_t *end = at + rest->count;
+    size_t found = 0;
+    while (at + 1 < end && found < TIES_AT_ONCE) {
+        uint64_t *first = at++;
+        while (at < end && codes_equal(*first, *at))
+            at++;
+        if (at == first + 1)
+            continue;
+        ties[found++] = (struct stretch){first, (size_t)(at - first), rest->depth};
+        __builtin_prefetch(window_of(entries, first[0], 0));
+        __builtin_prefetch(window_of(entries, first[1], 0));
+    }
+    *rest = (struct stretch){at, (size_t)(end - at), rest->depth};
+    return found;
+}
+
 /* Sorts every set of equal codes but the largest, which it returns. Leaving that one to the
  * caller's loop bounds the recursion by the logarithm of the count. */
 static struct stretch sort_ties(const char *entries, struct stretch coded, uint64_t *spare)
 {
     struct stretch largest = {.depth = coded.depth};
-    const uint64_t *handles = coded.handles;
-    for (size_t first = 0; first + 1 < coded.count; first++) {
-        if ((handles[first] ^ handles[first + 1]) >> 32)
-            continue;
-        struct stretch ties = {coded.handles + first, 2, coded.depth};
-        while (first + ties.count < coded.count &&
-               !((handles[first] ^ handles[first + ties.count]) >> 32))
-            ties.count++;
-        first += ties.count - 1;
-        sort_stretch(entries, ties.count > largest.count ? largest : ties, spare);
-        largest = ties.count > largest.count ? ties : largest;
+    while (coded.count > 1) {
+        struct stretch ties[TIES_AT_ONCE];
+        size_t found = take_ties(entries, &coded, ties);
+        for (size_t i = 0; i < found; i++) {
+            sort_stretch(entries, ties[i].count > largest.count ? largest : ties[i], spare);
+            largest = ties[i].count > largest.count ? ties[i] : largest;
+        }
     }
     return largest;
 }

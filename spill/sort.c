@@ -17,7 +17,7 @@
 /* Keeps the sorters of different threads in different cache lines. */
 struct lane {
     struct sorter sorter;
-    char padding[64];
+    char padding[CACHE_LINE];
 };
 
 struct sort {

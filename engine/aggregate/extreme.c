@@ -65,13 +65,16 @@ ALWAYS_INLINE void offer(struct extreme *best, struct value cell, int direction,
     offer_any(best, cell, direction, arena, scratch);
 }
 
-/* A few cells decide which loop runs; either is right for any batch. */
-static bool seems_of_one_scale(const struct value *cells, size_t count)
+/* A few cells decide which loop runs; either is right for any batch. Zero if they differ. */
+static uint64_t usual_shape(const struct value *cells, size_t count)
 {
-    uint64_t differences = cells[0].kind ^ KIND_NUMBER;
-    for (size_t row = 1; row < size_min(count, 32); row++)
-        differences |= cells[row].shape ^ cells[0].shape;
-    return !differences;
+    uint64_t any = 0;
+    uint64_t all = UINT64_MAX;
+    for (size_t row = 0; row < size_min(count, 32); row++) {
+        any |= cells[row].kind ? cells[row].shape : 0;
+        all &= cells[row].kind ? cells[row].shape : UINT64_MAX;
+    }
+    return any == all && (struct value){.shape = any}.kind == KIND_NUMBER ? any : 0;
 }
 
 ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
@@ -80,20 +83,20 @@ ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
     const struct value *cells = update->inputs[0]->cells;
     size_t offset = update->state->offset;
     size_t count = update->count;
-    if (!count || !seems_of_one_scale(cells, count)) {
+    uint64_t shape = usual_shape(cells, count);
+    if (!shape) {
         for (size_t row = 0; row < count; row++)
             offer((void *)(records[row] + offset), cells[row], direction, update->arena,
                   update->scratch);
         return;
     }
-    uint64_t shape = cells[0].shape;
     for (size_t row = 0; row < count; row++) {
         struct extreme *best = (void *)(records[row] + offset);
         if (LIKELY(cells[row].shape == shape && best->number.shape == shape)) {
             int64_t units = cells[row].units;
             int64_t held = best->number.units;
             best->number.units = (direction > 0 ? units > held : units < held) ? units : held;
-        } else {
+        } else if (cells[row].kind != KIND_MISSING) {
             offer(best, cells[row], direction, update->arena, update->scratch);
         }
     }

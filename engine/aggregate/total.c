@@ -226,13 +226,24 @@ static NEVER_INLINE void add_big(struct total *total, struct value number, struc
     }
 }
 
-void total_add_many(struct total *total, struct value number, uint64_t count, struct arena *arena)
+static NEVER_INLINE void add_any(struct total *total, struct value number, uint64_t count,
+                                 struct arena *arena)
 {
     count_cells(total, count, number.flags, arena);
-    if (number.kind != KIND_NUMBER)
-        add_big(total, number, arena);
-    else if (!is_wide(total) || !add_cell_while_wide(total->wide, number))
+    if (number.kind == KIND_NUMBER)
         add_units(total, number.units, number.scale, arena);
+    else
+        add_big(total, number, arena);
+}
+
+void total_add_many(struct total *total, struct value number, uint64_t count, struct arena *arena)
+{
+    if (is_wide(total) && number.kind == KIND_NUMBER && add_cell_while_wide(total->wide, number)) {
+        total->wide->count += count;
+        total->wide->flags |= number.flags & VALUE_FLOAT;
+    } else {
+        add_any(total, number, count, arena);
+    }
 }
 
 static struct value wide_value(const struct wide_total *wide, struct arena *arena)

@@ -16,6 +16,8 @@ typedef unsigned __int128 uint128;
  * many readable bytes. Kernels load whole words across the end of a cell and mask the excess. */
 #define READ_SLACK 64
 
+#define CACHE_LINE 64
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -86,13 +86,28 @@ static inline uint64_t packed_key_hash(struct packed_key key, uint64_t before,
     return hash_words(low, key.high, before, seed);
 }
 
+/* Sixteen bytes at a time; the last sixteen may overlap those before. */
+static inline bool long_texts_equal(const struct value *left, const struct value *right)
+{
+    if (left->length != right->length)
+        return false;
+    size_t last = left->length - sizeof(uint128);
+    uint64_t difference = 0;
+    for (size_t at = 0; at < left->length; at += sizeof(uint128)) {
+        const char *one = left->text + size_min(at, last);
+        const char *other = right->text + size_min(at, last);
+        difference |= (load64(one) ^ load64(other)) | (load64(one + 8) ^ load64(other + 8));
+    }
+    return !difference;
+}
+
 static inline bool packed_key_equal(struct packed_key left, struct packed_key right)
 {
     if (left.high != right.high)
         return false;
     if (!(left.high & PACKED_LONG))
         return left.low == right.low;
-    return span_equal(value_span(*left.long_text), value_span(*right.long_text));
+    return long_texts_equal(left.long_text, right.long_text);
 }
 
 /* Makes a long key own its text. */

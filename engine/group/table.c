@@ -19,6 +19,7 @@
 #define CACHED_GROUPS 2048
 
 #define PREFETCH_LEAD 32
+#define PREFETCHED_TEXT 256
 
 /* After a batch in which it mostly missed, find_at_home() sits out this many. */
 #define RESTING_BATCHES 32
@@ -307,17 +308,21 @@ ALWAYS_INLINE size_t guess_records(struct table *table, size_t count, char **rec
     return (size_t)(pending - table->pending);
 }
 
-ALWAYS_INLINE void prefetch_long_keys(const struct table *table, size_t pending,
-                                      char *const *records, size_t key_count)
+/* Fetches the text that a row's long keys will be compared with, if the guess was right. */
+ALWAYS_INLINE void prefetch_long_keys(const struct table *table, size_t row, char *record,
+                                      size_t key_count)
 {
-    for (size_t i = 0; i < pending; i++) {
-        const struct packed_key *stored = keys_of(table, records[table->pending[i]]);
-        for (size_t key = 0; key < key_count; key++) {
-            const char *text = (const char *)stored[key].long_text;
-            text = stored[key].high & PACKED_LONG ? text : table->records;
-            __builtin_prefetch(text);
-            __builtin_prefetch(text + 63);
-        }
+    const struct packed_key *keys = &table->keys[row * key_count];
+    const struct packed_key *stored = keys_of(table, record);
+    for (size_t key = 0; key < key_count; key++) {
+        if (!(keys[key].high & PACKED_LONG))
+            continue;
+        const char *text = (const char *)stored[key].long_text;
+        text = stored[key].high == keys[key].high ? text : record;
+        size_t size = size_min(sizeof(struct value) + keys[key].long_text->length, PREFETCHED_TEXT);
+        for (size_t at = 0; at < size; at += CACHE_LINE)
+            __builtin_prefetch(text + at);
+        __builtin_prefetch(text + size - 1);
     }
 }
 
@@ -326,9 +331,10 @@ ALWAYS_INLINE bool find_packed(struct table *table, size_t count, char **records
     bool is_cached = table->count <= CACHED_GROUPS;
     size_t pending = is_cached ? guess_records(table, count, records, key_count, 0)
                                : guess_records(table, count, records, key_count, PREFETCH_LEAD);
-    if (!is_cached)
-        prefetch_long_keys(table, pending, records, key_count);
     for (size_t i = 0; i < pending; i++) {
+        size_t ahead = table->pending[size_min(i + PREFETCH_LEAD / 4, pending - 1)];
+        if (!is_cached)
+            prefetch_long_keys(table, ahead, records[ahead], key_count);
         size_t row = table->pending[i];
         records[row] = probe(table, row, key_count);
         if (UNLIKELY(!records[row]))

@@ -139,6 +139,11 @@ static inline sixteen_bytes is_not_digit(sixteen_bytes bytes)
     return (bytes < '0') | (bytes > '9');
 }
 
+static inline sixteen_bytes is_neither_digit_nor_point(sixteen_bytes bytes)
+{
+    return is_not_digit(bytes) & (bytes != '.');
+}
+
 /* The buffer has room. */
 ALWAYS_INLINE void append_verbatim(struct buffer *out, size_t tag, struct span text, int end)
 {
@@ -149,21 +154,24 @@ ALWAYS_INLINE void append_verbatim(struct buffer *out, size_t tag, struct span t
     to[text.size + 1] = (char)end;
 }
 
-/* The fast lane, for ASCII words and for whole numbers. */
+/* The fast lane, for ASCII text and for whole numbers. */
 ALWAYS_INLINE bool append_usual(struct span text, unsigned style, struct buffer *out)
 {
     if (!buffer_has_room(out, text.size + 2))
         return false;
     uint8_t first = (uint8_t)text.data[0];
-    if (first > '9' || (style & KEY_BYTES)) {
-        if (any_byte(text, needs_escape_or_is_not_ascii))
-            return false;
-        append_verbatim(out, TAG_TEXT, text, '\0');
-    } else {
-        if (first == '0' || text.size >= TAG_DIGITS || any_byte(text, is_not_digit))
+    bool may_be_number = first <= '9' && !(style & KEY_BYTES);
+    if (may_be_number && !any_byte(text, is_not_digit)) {
+        if (first == '0' || text.size >= TAG_DIGITS)
             return false;
         append_verbatim(out, TAG_POSITIVE + text.size, text, END_SHORTEST);
+        return true;
     }
+    struct span rest = {text.data + 1, text.size - 1};
+    if ((may_be_number && !any_byte(rest, is_neither_digit_nor_point)) ||
+        any_byte(text, needs_escape_or_is_not_ascii))
+        return false;
+    append_verbatim(out, TAG_TEXT, text, '\0');
     return true;
 }
 
