@@ -203,10 +203,9 @@ ALWAYS_INLINE uint64_t unquote_cells(const struct column_request *request, struc
         size_t is_quoted = cell->text[0] == quote;
         struct span text = {cell->text + is_quoted, cell->length - 2 * is_quoted};
         if (has_escapes) {
-            /* The next quote must be the last byte. */
-            uint64_t quotes = block_equal(text.data, quote);
-            size_t next = quotes ? (size_t)__builtin_ctzll(quotes) : BLOCK;
-            if (UNLIKELY(((next ^ text.size) | (next & BLOCK)) & -is_quoted))
+            /* The next quote must be the last byte, and come before the end of the block. */
+            size_t next = first_bit(block_equal(text.data, quote) | (uint64_t)1 << (BLOCK - 1));
+            if (UNLIKELY(((next ^ text.size) | ((next + 1) & BLOCK)) & -is_quoted))
                 text = dialect_decode(dialect, value_span(*cell), request->arena);
         }
         all &= set_cell(cell, text.data, text.size, shape);

@@ -7,6 +7,10 @@ typedef signed char lanes __attribute__((vector_size(LANES)));
 /* Matches are counted in a byte for each lane, which this many rounds cannot overflow. */
 #define TALLY_ROUNDS 127
 
+/* Blocks that are marked before their offsets are written. Marking has a long chain of dependent
+ * steps, and in a loop of its own the chains of several blocks overlap. */
+#define STRETCH_BLOCKS 64
+
 /* Where the last batch's cells were longer than this, offsets are cheaper to find bit by bit. */
 #define SPARSE_CELL 20
 
@@ -190,38 +194,78 @@ ALWAYS_INLINE uint64_t quoted_bytes(struct separators *found, const char *block,
     return inside;
 }
 
-ALWAYS_INLINE void separate(struct separators *found, size_t limit, bool has_returns,
-                            bool has_quotes, bool has_spaces)
+/* Where a scan stands between stretches. */
+struct progress {
+    size_t at;
+    uint64_t valid; /* the bytes of the last block that counted; unless all, the scan is over */
+    struct quoting_state quoting;
+};
+
+/* Stores the separators of each block of a stretch, adds them to the counts, and returns the number
+ * of blocks. */
+ALWAYS_INLINE size_t mark_stretch(struct separators *found, struct progress *progress, size_t limit,
+                                  uint64_t *restrict masks, bool has_returns, bool has_quotes,
+                                  bool has_spaces)
 {
-    const struct span text = found->text;
     const char delimiter = found->dialect->delimiter;
     const char quote = found->dialect->quote;
-    const bool is_sparse = found->starts[found->count] > found->count * SPARSE_CELL;
-    struct quoting_state state = {.after_mark = 1};
-    uint32_t *to = found->starts;
-    const uint32_t *full = to + limit;
-    size_t line_ends = 0;
-    uint64_t valid = UINT64_MAX;
-    *to++ = 0;
-    for (size_t at = 0; to <= full && valid == UINT64_MAX; at += BLOCK) {
-        const char *block = text.data + at;
-        if (UNLIKELY(text.size - at < BLOCK))
-            valid = low_bits(text.size - at);
+    const char *block = found->text.data + progress->at;
+    const size_t left = found->text.size - progress->at;
+    const size_t most = size_min(left / BLOCK, STRETCH_BLOCKS);
+    size_t count = found->count;
+    size_t line_ends = found->line_ends;
+    size_t blocks = 0;
+    progress->valid = low_bits(left);
+    do {
         uint64_t ends = block_equal(block, '\n') | (has_returns ? block_equal(block, '\r') : 0);
         uint64_t marks = ends | block_equal(block, delimiter);
         if (has_quotes)
-            marks &= ~quoted_bytes(found, block, quote, marks, &state, &valid, has_spaces);
-        marks &= valid;
-        if (is_sparse)
-            write_offsets_by_bits(to, (uint32_t)at + 1, marks, 4);
-        else
-            write_offsets(to, (uint32_t)at + 1, marks);
-        to += __builtin_popcountll(marks);
+            marks &= ~quoted_bytes(found, block, quote, marks, &progress->quoting, &progress->valid,
+                                   has_spaces);
+        marks &= progress->valid;
+        masks[blocks++] = marks;
+        count += (size_t)__builtin_popcountll(marks);
         line_ends += (size_t)__builtin_popcountll(marks & ends);
-    }
-    found->count = (size_t)(to - found->starts) - 1;
+        block += BLOCK;
+    } while (blocks < most && count < limit && (!has_quotes || progress->valid == UINT64_MAX));
+    found->count = count;
     found->line_ends = line_ends;
-    found->has_escapes = state.escapes || found->dialect->quotes == QUOTES_WHOLE_CELL;
+    progress->at += blocks * BLOCK;
+    return blocks;
+}
+
+ALWAYS_INLINE void write_stretch(uint32_t *to, uint32_t base, const uint64_t *masks, size_t blocks,
+                                 bool is_sparse)
+{
+    for (size_t i = 0; i < blocks; i++, base += BLOCK) {
+        if (is_sparse)
+            write_offsets_by_bits(to, base, masks[i], 4);
+        else
+            write_offsets(to, base, masks[i]);
+        to += __builtin_popcountll(masks[i]);
+    }
+}
+
+ALWAYS_INLINE void separate(struct separators *found, size_t limit, bool has_returns,
+                            bool has_quotes, bool has_spaces)
+{
+    const bool is_sparse = found->starts[found->count] > found->count * SPARSE_CELL;
+    struct progress progress = {.valid = UINT64_MAX, .quoting.after_mark = 1};
+    found->starts[0] = 0;
+    found->count = 0;
+    found->line_ends = 0;
+    while (found->count < limit && progress.valid == UINT64_MAX) {
+        uint64_t masks[STRETCH_BLOCKS];
+        uint32_t *to = found->starts + found->count + 1;
+        uint32_t base = (uint32_t)progress.at + 1;
+        size_t blocks =
+            mark_stretch(found, &progress, limit, masks, has_returns, has_quotes, has_spaces);
+        if (is_sparse)
+            write_stretch(to, base, masks, blocks, true);
+        else
+            write_stretch(to, base, masks, blocks, false);
+    }
+    found->has_escapes = progress.quoting.escapes || found->dialect->quotes == QUOTES_WHOLE_CELL;
 }
 
 void KERNEL(csv_separate)(struct separators *found, size_t limit)
