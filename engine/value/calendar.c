@@ -11,6 +11,7 @@
 
 enum {
     NANOSECOND_SCALE = 9,
+    CELLS_BETWEEN_RUNS = 32, /* read one by one before the kernel is tried again */
 };
 
 struct calendar {
@@ -108,8 +109,8 @@ struct value time_from_value(struct value value, const struct calendar *calendar
     return value.kind == KIND_TEXT ? time_from_text(value, calendar, arena) : value;
 }
 
-unsigned time_from_values(const struct value *cells, size_t count, struct value *results,
-                          const struct calendar *calendar, struct arena *arena)
+static unsigned read_one_by_one(const struct value *cells, size_t count, struct value *results,
+                                const struct calendar *calendar, struct arena *arena)
 {
     bool has_format = calendar && calendar->date_format;
     unsigned kinds = 0;
@@ -122,6 +123,23 @@ unsigned time_from_values(const struct value *cells, size_t count, struct value 
             time = time_from_value(cells[i], calendar, arena);
         results[i] = time;
         kinds |= KIND_BIT(time.kind);
+    }
+    return kinds;
+}
+
+unsigned time_from_values(const struct value *cells, size_t count, struct value *results,
+                          const struct calendar *calendar, struct arena *arena)
+{
+    if (calendar && calendar->date_format)
+        return read_one_by_one(cells, count, results, calendar, arena);
+    unsigned kinds = 0;
+    for (size_t done = 0; done < count;) {
+        size_t run = KERNEL_PICK(time_read_iso_run)(cells + done, count - done, results + done);
+        kinds |= run ? KIND_BIT(KIND_TIME) : 0;
+        done += run;
+        size_t size = size_min(count - done, CELLS_BETWEEN_RUNS);
+        kinds |= read_one_by_one(cells + done, size, results + done, calendar, arena);
+        done += size;
     }
     return kinds;
 }

@@ -12,6 +12,7 @@ enum {
     CIVIL_DAYS_IN_4_YEARS = 1461,
     CIVIL_DAY_BIAS = 719468 + CIVIL_DAYS_IN_400_YEARS, /* from that start to 1970 */
     CIVIL_HOUR_SECONDS = 3600,
+    CIVIL_LONG_MONTHS = 0x3bbeecc, /* two bits for each month: how far it passes 28 days */
 };
 
 struct civil {
@@ -46,11 +47,9 @@ static inline struct civil civil_from_days(int64_t days)
 
 static inline bool civil_is_valid(struct civil date)
 {
-    /* Two bits for each month: how far it passes 28 days. */
-    const unsigned long_months = 0x3bbeecc;
     if (date.month - 1 >= 12)
         return false;
-    if (LIKELY(date.day - 1 < 28 + (long_months >> 2 * date.month & 3)))
+    if (LIKELY(date.day - 1 < 28 + (CIVIL_LONG_MONTHS >> 2 * date.month & 3u)))
         return true;
     return date.month == 2 && date.day == 29 && date.year % 4 == 0 &&
            (date.year % 100 || date.year % 400 == 0);

@@ -1,9 +1,10 @@
-/* The number kernel's shim: as many 64-bit lanes as the target has, one cell in each. Arithmetic
- * and comparisons are the compiler's own; only what it cannot express is written per target.
+/* The shim of the number and time kernels: as many 64-bit lanes as the target has, one cell in
+ * each. Arithmetic and comparisons are the compiler's own; only what it cannot express is written
+ * per target.
  *
  *     lanes_load_cells, lanes_store_cells   between LANES values and their two halves
  *     lanes_load_text                       16 bytes at `offset` from each of LANES addresses
- *     lanes_load_starts                     the first 16 bytes of LANES text cells
+ *     lanes_load_from                       the same from each of LANES text cells
  *     lanes_any                             whether any bit is set
  *     lanes_left, lanes_right               shifts that give zero from 64 bits up
  *     lanes_bits, lanes_in_cell_order       a bit for each true lane; 64 such bits put in order
@@ -80,10 +81,10 @@ ALWAYS_INLINE struct lane_pair lanes_load_text(const char *const *texts, size_t 
         _mm256_loadu2_m128i((const void *)(texts[3] + offset), (const void *)(texts[1] + offset)));
 }
 
-ALWAYS_INLINE struct lane_pair lanes_load_starts(const struct value *cells)
+ALWAYS_INLINE struct lane_pair lanes_load_from(const struct value *cells, size_t offset)
 {
     const char *texts[LANES] = {cells[0].text, cells[2].text, cells[1].text, cells[3].text};
-    return lanes_load_text(texts, 0);
+    return lanes_load_text(texts, offset);
 }
 
 ALWAYS_INLINE bool lanes_any(lanes words)
@@ -298,10 +299,10 @@ ALWAYS_INLINE lanes bytes_as_number(lanes digits)
 #endif
 
 #if LANES == 2
-ALWAYS_INLINE struct lane_pair lanes_load_starts(const struct value *cells)
+ALWAYS_INLINE struct lane_pair lanes_load_from(const struct value *cells, size_t offset)
 {
     const char *texts[LANES] = {cells[0].text, cells[1].text};
-    return lanes_load_text(texts, 0);
+    return lanes_load_text(texts, offset);
 }
 
 ALWAYS_INLINE bool lanes_any(lanes words)

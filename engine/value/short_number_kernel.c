@@ -20,7 +20,7 @@ ALWAYS_INLINE size_t read_integers(const struct value *cells, size_t count, stru
             (uint64_t)shape + WORD_DIGITS - (unsigned_lanes)lanes_load_cells(cells + i).second;
         if (lanes_any((lanes)spare & -WORD_DIGITS))
             break;
-        lanes word = lanes_load_starts(cells + i).first ^ ALL_BYTES('0');
+        lanes word = lanes_load_from(cells + i, 0).first ^ ALL_BYTES('0');
         word = lanes_left(word, (lanes)(spare << 3));
         if (lanes_any(bytes_above_nine(word)))
             break;
@@ -38,7 +38,7 @@ ALWAYS_INLINE size_t read_decimals(const struct value *cells, size_t count, stru
         lanes length = lanes_load_cells(cells + i).second ^ shape;
         if (lanes_any(length & -LOADED_BYTES))
             break;
-        struct lane_pair text = lanes_load_starts(cells + i);
+        struct lane_pair text = lanes_load_from(cells + i, 0);
         unsigned_lanes marked = (unsigned_lanes)bytes_equal(text.first, each_lane(ALL_BYTES(mark)));
         lanes before = (lanes)((marked - 1) & ~marked);
         lanes place = bytes_sum(before & ALL_BYTES(1));

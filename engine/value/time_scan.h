@@ -2,6 +2,7 @@
  * as it was if it returns false. None reads past the end. */
 #pragma once
 
+#include "engine/base/cpu.h"
 #include "engine/value/civil.h"
 #include "engine/value/digits.h"
 
@@ -131,3 +132,8 @@ ALWAYS_INLINE bool scan_iso(struct span text, struct value *time)
     return size == text.size ||
            scan_iso_end((struct span){text.data + size, text.size - size}, time);
 }
+
+/* The same for a run of texts that are all YYYY-MM-DD, or all that with [ T]HH:MM:SS. Returns how
+ * many cells it read before it came near another form, or 29 February. `results` may be `cells`. */
+KERNEL_DECLARE(size_t, time_read_iso_run,
+               (const struct value *cells, size_t count, struct value *results));

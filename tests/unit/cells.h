@@ -7,6 +7,8 @@
 #include "engine/base/memory.h"
 #include "engine/value/decimal.h"
 
+static const char *const targets[] = {"portable", "avx2", "avx512", "neon"};
+
 static struct arena scratch;
 
 static inline struct value cell_in(const char *text, enum notation notation)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "engine/base/cpu.h"
 #include "engine/value/datetime.h"
 
 #define ASK "!--date-format"
@@ -18,6 +19,40 @@ static void assert_reads(const char *zone, const char *format, const char *text,
     time_from_values(&cell, 1, &cell, calendar, &scratch);
     assert_shows(cell, wanted);
     calendar_free(calendar);
+}
+
+/* Any day and hour, real or nearly, and now and then with a wrong byte. */
+static struct value random_iso_cell(uint64_t *seed, size_t length)
+{
+    char text[64];
+    snprintf(text, sizeof text, "%04d-%02d-%02d%c%02d:%02d:%02d", (int)seeded_below(seed, 10000),
+             (int)seeded_below(seed, 14), (int)seeded_below(seed, 33), " T"[seeded_below(seed, 2)],
+             (int)seeded_below(seed, 25), (int)seeded_below(seed, 61), (int)seeded_below(seed, 62));
+    if (!seeded_below(seed, 3))
+        text[seeded_below(seed, length)] = "-:/,; 09T\xb0"[seeded_below(seed, 10)];
+    return value_copy(value_text(text, length), &scratch);
+}
+
+static void runs_of_times_read_as_single_ones(void **state)
+{
+    (void)state;
+    uint64_t seed = 7;
+    for (size_t round = 0; round < 20000; round++) {
+        assert_true(cpu_choose(targets[round % COUNT_OF(targets)]));
+        const char *usual = seeded_below(&seed, 2) ? "2026-01-31" : "1999-12-31 23:59:59";
+        struct value cells[5];
+        struct value results[COUNT_OF(cells)];
+        for (size_t i = 0; i < COUNT_OF(cells); i++)
+            cells[i] = cell_of(usual);
+        cells[seeded_below(&seed, COUNT_OF(cells))] = random_iso_cell(&seed, strlen(usual));
+        time_from_values(cells, COUNT_OF(cells), results, NULL, &scratch);
+        for (size_t i = 0; i < COUNT_OF(cells); i++) {
+            struct value wanted = time_from_value(cells[i], NULL, &scratch);
+            assert_int_equal(results[i].shape, wanted.shape);
+            assert_true(wanted.kind != KIND_TIME || results[i].units == wanted.units);
+        }
+        arena_reset(&scratch);
+    }
 }
 
 static void reads_the_usual_dates(void **state)
@@ -213,10 +248,15 @@ static void unix_times_and_strftime(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        VALUE_TEST(reads_the_usual_dates),   VALUE_TEST(reads_the_usual_times),
-        VALUE_TEST(edges_and_refusals),      VALUE_TEST(reads_by_a_format),
-        VALUE_TEST(refuses_bad_settings),    VALUE_TEST(calendar_matches_the_library),
-        VALUE_TEST(zones_match_the_library), VALUE_TEST(offsets_move_to_the_zone),
+        VALUE_TEST(runs_of_times_read_as_single_ones),
+        VALUE_TEST(reads_the_usual_dates),
+        VALUE_TEST(reads_the_usual_times),
+        VALUE_TEST(edges_and_refusals),
+        VALUE_TEST(reads_by_a_format),
+        VALUE_TEST(refuses_bad_settings),
+        VALUE_TEST(calendar_matches_the_library),
+        VALUE_TEST(zones_match_the_library),
+        VALUE_TEST(offsets_move_to_the_zone),
         VALUE_TEST(unix_times_and_strftime),
     };
     decimal_start();

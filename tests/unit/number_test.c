@@ -16,8 +16,6 @@ enum {
     CELLS = 200,
 };
 
-static const char *const targets[] = {"portable", "avx2", "avx512", "neon"};
-
 static void follows_the_convention(void **state)
 {
     (void)state;
