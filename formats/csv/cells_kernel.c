@@ -189,6 +189,19 @@ static uint64_t trim_cells(const struct dialect *dialect, struct value *cell, st
     return all;
 }
 
+/* Many files quote every cell of a column. Returns the first that is not quoted, or is empty. */
+ALWAYS_INLINE struct value *unquote_run(struct value *cell, struct value *end, char quote)
+{
+#pragma GCC unroll 4
+    for (; cell < end; cell++) {
+        if (cell->text[0] != quote || cell->length <= 2)
+            break;
+        cell->text++;
+        cell->shape -= 2;
+    }
+    return cell;
+}
+
 /* Where `has_escapes` is false, the scanner has proved that a cell's opening quote has its closing
  * one at the end, and none between. */
 ALWAYS_INLINE uint64_t unquote_cells(const struct column_request *request, struct value *cell,
@@ -199,6 +212,8 @@ ALWAYS_INLINE uint64_t unquote_cells(const struct column_request *request, struc
     uint64_t all = UINT64_MAX;
     while (cell < end && cell->text[0] != quote)
         cell++;
+    if (!has_escapes)
+        cell = unquote_run(cell, end, quote);
     for (; cell < end; cell++) {
         size_t is_quoted = cell->text[0] == quote;
         struct span text = {cell->text + is_quoted, cell->length - 2 * is_quoted};

@@ -40,22 +40,36 @@ ALWAYS_INLINE size_t lanes_sum(lanes tally)
     return pairs * 0x0001000100010001 >> 48;
 }
 
-/* Counts line feeds, and says whether the rest are all ASCII above the quote, or `usual`. Most
- * machine-made files are, and this takes half the work of telling the other bytes apart. */
-ALWAYS_INLINE bool census_plain(const char *at, const char *end, char usual, struct census *census)
+/* The highest byte that could still add to the census, other than by being beyond ASCII. */
+static unsigned char highest_telling_byte(const struct census *census,
+                                          const struct dialect *dialect)
+{
+    unsigned char highest = census->has_padding ? '\r' : ' ';
+    unsigned char quote = (unsigned char)dialect->quote;
+    return census->has_quotes || quote < highest ? highest : quote;
+}
+
+/* Takes the census if every byte is a line feed, `usual` or above `highest`. Most stretches of most
+ * files are like that, and this takes half the work of telling the bytes apart. */
+ALWAYS_INLINE bool census_plain(const char *at, const char *end, char usual, unsigned char highest,
+                                struct census *census)
 {
     lanes feeds = {0};
-    lanes others = {0};
+    lanes all = {0};
+    unsigned_lanes lowest = ~(unsigned_lanes){0};
 #pragma GCC unroll 4
     for (; at < end; at += LANES) {
         lanes bytes = lanes_at(at);
         lanes is_feed = bytes == '\n';
         feeds -= is_feed;
-        others |= (bytes <= '"') & ~(is_feed | (bytes == (signed char)usual));
+        all |= bytes;
+        lowest =
+            lanes_least(lowest, (unsigned_lanes)(bytes | is_feed | (bytes == (signed char)usual)));
     }
-    if (lanes_any(others))
+    if (lanes_any((lanes)(lowest <= highest)))
         return false;
     census->lines += lanes_sum(feeds);
+    census->has_non_ascii |= lanes_any(all < 0);
     return true;
 }
 
@@ -92,14 +106,17 @@ struct census KERNEL(csv_census)(struct span text, const struct dialect *dialect
     struct census census = {0};
     const char *at = text.data;
     size_t left = text.size;
-    bool is_plain = (signed char)dialect->quote <= '"';
+    bool may_be_plain = true;
     while (left > LANES) {
         size_t size = size_min((left - 1) / LANES, TALLY_ROUNDS) * LANES;
-        if (is_plain)
-            is_plain = dialect->delimiter == '\t' ? census_plain(at, at + size, '\t', &census)
-                                                  : census_plain(at, at + size, '\n', &census);
-        if (!is_plain)
+        unsigned char highest = highest_telling_byte(&census, dialect);
+        bool is_plain = may_be_plain && (dialect->delimiter == '\t'
+                                             ? census_plain(at, at + size, '\t', highest, &census)
+                                             : census_plain(at, at + size, '\n', highest, &census));
+        if (!is_plain) {
             census_mixed(at, at + size, dialect, &census);
+            may_be_plain = highest_telling_byte(&census, dialect) < highest;
+        }
         at += size;
         left -= size;
     }
@@ -178,7 +195,7 @@ ALWAYS_INLINE uint64_t quoted_bytes(struct separators *found, const char *block,
     if (has_spaces)
         expected |= ((marks << 1 | state->after_mark) & block_equal(block, ' ')) << 1;
     uint64_t inside = prefix_parity(quotes) ^ state->inside;
-    if (UNLIKELY(quotes & inside & ~expected & ~((quotes & ~inside) << 1))) {
+    if (UNLIKELY(quotes & inside & ~(expected | quotes << 1))) {
         quotes = drop_literal_quotes(found, block, quotes, expected, state->inside);
         inside = prefix_parity(quotes) ^ state->inside;
     }

@@ -2,6 +2,7 @@
  * byte i.
  *
  *     LANES            bytes in a vector register
+ *     lanes_least      the lesser of each two bytes
  *     block_equal      the mask of the bytes that equal one
  *     prefix_parity    bit i is the parity of bits 0 to i
  *     first_bit        the index of the lowest set bit, or any index if there is none
@@ -14,6 +15,15 @@
 #define BLOCK 64
 #define GROUP 4
 
+#if defined(TARGET_avx512)
+#define LANES 64
+#elif defined(TARGET_avx2)
+#define LANES 32
+#else
+#define LANES 16
+#endif
+
+typedef unsigned char unsigned_lanes __attribute__((vector_size(LANES)));
 typedef uint64_t words __attribute__((vector_size(GROUP * sizeof(uint64_t))));
 
 /* Bits 0 to count - 1. */
@@ -89,7 +99,11 @@ ALWAYS_INLINE void write_offsets(uint32_t *to, uint32_t base, uint64_t mask)
 #endif
 
 #if defined(TARGET_avx512)
-#define LANES 64
+
+ALWAYS_INLINE unsigned_lanes lanes_least(unsigned_lanes left, unsigned_lanes right)
+{
+    return (unsigned_lanes)_mm512_min_epu8((__m512i)left, (__m512i)right);
+}
 
 ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
 {
@@ -112,7 +126,11 @@ ALWAYS_INLINE void write_offsets(uint32_t *to, uint32_t base, uint64_t mask)
 }
 
 #elif defined(TARGET_avx2)
-#define LANES 32
+
+ALWAYS_INLINE unsigned_lanes lanes_least(unsigned_lanes left, unsigned_lanes right)
+{
+    return (unsigned_lanes)_mm256_min_epu8((__m256i)left, (__m256i)right);
+}
 
 ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
 {
@@ -156,7 +174,11 @@ ALWAYS_INLINE void write_offsets(uint32_t *to, uint32_t base, uint64_t mask)
 
 #elif defined(TARGET_neon)
 #include <arm_neon.h>
-#define LANES 16
+
+ALWAYS_INLINE unsigned_lanes lanes_least(unsigned_lanes left, unsigned_lanes right)
+{
+    return (unsigned_lanes)vminq_u8((uint8x16_t)left, (uint8x16_t)right);
+}
 
 /* Each byte keeps its own bit; pairwise sums then gather eight into one. */
 ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
@@ -173,7 +195,11 @@ ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
 }
 
 #else
-#define LANES 16
+
+ALWAYS_INLINE unsigned_lanes lanes_least(unsigned_lanes left, unsigned_lanes right)
+{
+    return right ^ ((left ^ right) & (unsigned_lanes)(left < right));
+}
 
 /* Each byte keeps its own bit; a product then sums eight into the top byte. */
 ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
