@@ -4,11 +4,21 @@
 #define LARGEST_CHUNK (4 * KIB)
 #define SMALLEST_CHUNK 32
 
+/* A load across the end of an item may cover the next chunk's header while another thread splices
+ * that chunk. Those bytes are masked away, which ThreadSanitizer cannot know, so there each chunk
+ * has slack of its own and every access to items and headers is still checked. In other builds that
+ * would double the size of a small bag. */
+#ifdef __SANITIZE_THREAD__
+#define PRIVATE_SLACK READ_SLACK
+#else
+#define PRIVATE_SLACK 0
+#endif
+
 bool bag_grow(struct bag *bag, size_t size, struct arena *arena)
 {
     size_t doubled = bag->newest ? 2 * (size_t)bag->newest->capacity : SMALLEST_CHUNK;
     size_t capacity = size_max(size, size_min(doubled, LARGEST_CHUNK));
-    struct bag_chunk *chunk = arena_alloc(arena, sizeof *chunk + capacity);
+    struct bag_chunk *chunk = arena_alloc(arena, sizeof *chunk + capacity + PRIVATE_SLACK);
     if (!chunk)
         return false;
     *chunk = (struct bag_chunk){bag->newest, (uint32_t)capacity, bag->size};
