@@ -177,7 +177,7 @@ ALWAYS_INLINE bool append_usual(struct span text, unsigned style, struct buffer 
 
 static void append_text(struct span text, unsigned style, struct buffer *out)
 {
-    struct plain_number number;
+    struct plain_number number = {0};
     bool is_number = !(style & KEY_BYTES) && split_number(text, &number);
     bool is_verbatim = !is_number && !any_byte(text, needs_escape);
     char *to = buffer_reserve(out, is_verbatim ? text.size + 2 : 2 * text.size + 8);
