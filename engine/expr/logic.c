@@ -11,8 +11,8 @@ static inline bool is_false(struct value value)
 static inline struct value both(const struct value *operands, const struct work *work)
 {
     (void)work;
-    bool is_refuted = is_false(operands[0]) | is_false(operands[1]);
-    bool is_proven = value_is_true(operands[0]) & value_is_true(operands[1]);
+    bool is_refuted = (int)is_false(operands[0]) | is_false(operands[1]);
+    bool is_proven = (int)value_is_true(operands[0]) & value_is_true(operands[1]);
     if (UNLIKELY(operands[0].kind == KIND_ERROR) && !is_refuted)
         return operands[0];
     if (UNLIKELY(operands[1].kind == KIND_ERROR) && value_is_true(operands[0]))
@@ -24,8 +24,8 @@ LAZY_BATCH_OF(both, 2)
 static inline struct value either(const struct value *operands, const struct work *work)
 {
     (void)work;
-    bool is_proven = value_is_true(operands[0]) | value_is_true(operands[1]);
-    bool is_refuted = is_false(operands[0]) & is_false(operands[1]);
+    bool is_proven = (int)value_is_true(operands[0]) | value_is_true(operands[1]);
+    bool is_refuted = (int)is_false(operands[0]) & is_false(operands[1]);
     if (UNLIKELY(operands[0].kind == KIND_ERROR) && !is_proven)
         return operands[0];
     if (UNLIKELY(operands[1].kind == KIND_ERROR) && !is_proven)

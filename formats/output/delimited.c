@@ -18,7 +18,7 @@ static bool is_blank(char byte)
 
 static bool has_outer_blank(struct span text)
 {
-    return is_blank(text.data[0]) | is_blank(text.data[text.size - 1]);
+    return (int)is_blank(text.data[0]) | is_blank(text.data[text.size - 1]);
 }
 
 static inline sixteen_bytes breaks_csv(sixteen_bytes bytes)
@@ -41,10 +41,10 @@ static inline sixteen_bytes breaks_tsv(sixteen_bytes bytes)
 ALWAYS_INLINE bool is_plain(struct span text, char delimiter)
 {
     if (delimiter == ',')
-        return !(any_byte(text, breaks_csv) | has_outer_blank(text));
+        return !((int)any_byte(text, breaks_csv) | has_outer_blank(text));
     if (delimiter == ';')
-        return !(any_byte(text, breaks_semicolons) | has_outer_blank(text));
-    return !(any_byte(text, breaks_tsv) | has_outer_blank(text) | (text.data[0] == '"'));
+        return !((int)any_byte(text, breaks_semicolons) | has_outer_blank(text));
+    return !((int)any_byte(text, breaks_tsv) | has_outer_blank(text) | (text.data[0] == '"'));
 }
 
 static void append_quoted(struct span text, char delimiter, const char *column, struct buffer *out)
