@@ -70,6 +70,8 @@ static void offer_key(const struct finishing *finishing, struct span key, uint64
         return;
     struct contest *contest = finishing->work;
     pile_set(&contest->spare, key, finishing->arena);
+    if (!contest->spare.data)
+        return;
     struct leader leader = {repeats, contest->spare};
     size_t count;
     struct leader *heap = leaders_of(contest, &count);
