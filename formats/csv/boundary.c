@@ -13,7 +13,8 @@ static const char *last_odd_run(const struct dialect *dialect, const char *text,
         return NULL;
     for (;;) {
         size_t size = KERNEL_PICK(csv_drop_even_quotes)(span_between(text, end), dialect->quote);
-        const char *last = memrchr(text, dialect->quote, size);
+        size_t reach = size_min(size, QUOTE_REACH);
+        const char *last = memrchr(text + size - reach, dialect->quote, reach);
         if (!last)
             return NULL;
         end = last;

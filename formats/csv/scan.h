@@ -15,7 +15,10 @@ struct census {
 
 KERNEL_DECLARE(struct census, csv_census, (struct span text, const struct dialect *dialect));
 
-/* The size of `text` without some tail in which quotes only come in adjacent pairs. */
+#define QUOTE_REACH 64
+
+/* The size of `text` without some tail in which quotes only come in adjacent pairs. If what is left
+ * has a quote, there is one among its last QUOTE_REACH bytes. */
 KERNEL_DECLARE(size_t, csv_drop_even_quotes, (struct span text, char quote));
 
 /* Entries of `starts` beyond the limit that a scan may write. */

@@ -130,6 +130,7 @@ struct census KERNEL(csv_census)(struct span text, const struct dialect *dialect
 
 size_t KERNEL(csv_drop_even_quotes)(struct span text, char quote)
 {
+    _Static_assert(BLOCK <= QUOTE_REACH, "the block that stops the search holds a quote");
     size_t size = text.size;
     for (; size >= BLOCK; size -= BLOCK) {
         /* The parity is odd after an odd run: on a byte that is no quote, or at the block's end. */
