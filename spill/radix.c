@@ -12,6 +12,8 @@ enum {
     DIGIT_BITS = 13,    /* more buckets than this overflow the second cache */
     FEW = 12,           /* entries that an insertion sort orders faster */
     CODE_SURPLUS = 512, /* codes for each entry: higher costs passes, lower leaves ties */
+    WIDE_BYTE = 128,
+    CHEAP_CODES = 128,
     PREFETCH_AHEAD = 16,
     TIES_AT_ONCE = 16,
 };
@@ -73,7 +75,10 @@ static struct code_layout lay_out(const struct window_survey *found, struct stre
     struct code_layout layout = {.codes = 1};
     for (; layout.covered < width; layout.covered++) {
         unsigned values = found->highest[layout.covered] - found->lowest[layout.covered] + 1U;
-        if (layout.codes * values > most_codes)
+        /* Keys of several lengths make later bytes look wide. Once a cheap pass has parted them,
+         * they may well be dense. */
+        bool may_narrow = values > WIDE_BYTE && layout.count && layout.codes <= CHEAP_CODES;
+        if (may_narrow || layout.codes * values > most_codes)
             break;
         layout.codes *= values;
         layout.offsets[layout.count] = (uint8_t)layout.covered;
