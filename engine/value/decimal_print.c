@@ -70,6 +70,10 @@ char *decimal_print(struct value number, char *to)
 {
     /* The shape of a plain number is its scale above a fixed part. */
     uint64_t scale = (number.shape - value_number(0, 0).shape) >> 32;
+    if (!scale && (uint64_t)number.units < 10) {
+        *to = (char)('0' + number.units);
+        return to + 1;
+    }
     uint64_t magnitude = magnitude_of(number.units);
     if (UNLIKELY(magnitude >= BLOCK || scale >= 8))
         return print_any(number, to);

@@ -37,9 +37,17 @@ static inline sixteen_bytes breaks_tsv(sixteen_bytes bytes)
     return (bytes == '\t') | (bytes == '\n') | (bytes == '\r');
 }
 
+/* Flipping the top bit makes the signed comparison an unsigned one. */
+static inline sixteen_bytes may_need_quotes(sixteen_bytes bytes)
+{
+    return (bytes ^ INT8_MIN) <= (',' ^ INT8_MIN);
+}
+
 /* `text` is not empty and is followed by READ_SLACK. */
 ALWAYS_INLINE bool is_plain(struct span text, char delimiter)
 {
+    if (delimiter != ';' && !any_byte(text, may_need_quotes))
+        return true;
     if (delimiter == ',')
         return !((int)any_byte(text, breaks_csv) | has_outer_blank(text));
     if (delimiter == ';')
