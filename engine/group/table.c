@@ -295,7 +295,7 @@ ALWAYS_INLINE size_t guess_records(struct table *table, size_t count, char **rec
     const uint64_t *hashes = table->hashes;
     const struct packed_key *keys = table->keys;
     uint16_t *pending = table->pending;
-    for (size_t row = 0; row < size_min(lead, count); row++)
+    for (size_t row = 0; row < lead && row < count; row++)
         records[row] = guess_and_prefetch(lookup, hashes[row]);
     for (size_t row = 0; row < count; row++, keys += key_count) {
         if (!lead)
@@ -343,9 +343,9 @@ ALWAYS_INLINE bool find_packed(struct table *table, size_t count, char **records
     return true;
 }
 
-static bool find_flat(struct table *table, struct vector *keys, size_t count, char **records)
+static bool find_flat(struct table *table, struct vector *keys, size_t count, char **records,
+                      size_t key_count)
 {
-    size_t key_count = table->plan->key_count;
     arena_reset(&table->scratch);
     for (size_t key = 0; key < key_count; key++) {
         struct packing packing = {
@@ -401,7 +401,7 @@ static bool find_one_cached(struct table *table, const struct vector *key, size_
     for (size_t i = 0; i < misses; i++)
         cells[i] = key->cells[missed[i]];
     if (misses &&
-        !find_flat(table, &(struct vector){.cells = cells, .kinds = key->kinds}, misses, found))
+        !find_flat(table, &(struct vector){.cells = cells, .kinds = key->kinds}, misses, found, 1))
         return false;
     for (size_t i = 0; i < misses; i++)
         records[missed[i]] = found[i];
@@ -422,7 +422,7 @@ static bool start_dictionary(struct table *table, const struct dictionary *dicti
 /* Looks up the cells of the codes that have no record yet. */
 static bool map_new_codes(struct table *table, const struct vector *key, size_t count)
 {
-    uint32_t codes[BATCH_ROWS];
+    uint32_t codes[BATCH_ROWS] = {0};
     char *records[BATCH_ROWS];
     struct vector cells = {.cells = key->cells, .kinds = key->kinds};
     size_t unmapped = 0;
@@ -431,7 +431,7 @@ static bool map_new_codes(struct table *table, const struct vector *key, size_t 
         cells.cells[unmapped] = key->dictionary->cells[key->codes[row]];
         unmapped += !table->record_of_code[key->codes[row]];
     }
-    if (!find_flat(table, &cells, unmapped, records))
+    if (!find_flat(table, &cells, unmapped, records, 1))
         return false;
     for (size_t i = 0; i < unmapped; i++)
         table->record_of_code[codes[i]] =
@@ -485,5 +485,5 @@ bool table_find(struct table *table, struct vector *keys, size_t count, char **r
     if (key_count == 1 && !keys->dictionary && table->count <= CACHED_GROUPS &&
         !table->batches_to_rest--)
         return find_one_cached(table, keys, count, records);
-    return find_flat(table, keys, count, records);
+    return find_flat(table, keys, count, records, key_count);
 }
