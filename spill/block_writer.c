@@ -38,8 +38,10 @@ static bool combine(struct block_writer *writer, struct span payload)
 }
 
 /* Writes the last entry again, with the united payload. */
-static bool end_combining(struct block_writer *writer)
+static bool end_any_combining(struct block_writer *writer)
 {
+    if (!writer->combiner || !writer->is_combining)
+        return true;
     writer->is_combining = false;
     writer->combined.size = 0;
     if (!buffer_reserve(&writer->combined, 0))
@@ -56,7 +58,7 @@ static bool end_combining(struct block_writer *writer)
 
 bool block_writer_flush(struct block_writer *writer)
 {
-    bool whole = (!writer->is_combining || end_combining(writer)) && !failed_here();
+    bool whole = end_any_combining(writer) && !failed_here();
     struct span block = buffer_span(&writer->block);
     writer->block.size = 0;
     return whole && (!block.size || writer->sink->put(writer->sink, block));
@@ -76,7 +78,7 @@ static NEVER_INLINE bool add_slowly(struct block_writer *writer, struct span key
     if (shared == key.size && writer->block.size && writer->combiner)
         return combine(writer, payload);
     bool is_huge = key.size > BLOCK_SIZE;
-    if ((writer->is_combining && !end_combining(writer)) ||
+    if (!end_any_combining(writer) ||
         ((is_huge || writer->block.size >= writer->block_size) && !block_writer_flush(writer)))
         return false;
     writer->key.size = 0;

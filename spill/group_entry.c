@@ -60,7 +60,8 @@ void group_absorb_bag(struct bag *into, struct reader *in)
 {
     struct bag from = {0};
     struct span bytes = reader_bytes(in, sizeof from);
-    memcpy(&from, bytes.data, bytes.size);
+    if (bytes.size == sizeof from)
+        memcpy(&from, bytes.data, sizeof from);
     bag_splice(into, &from);
 }
 
