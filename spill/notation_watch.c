@@ -112,6 +112,12 @@ bool notation_watch_check(const struct notation_watch *watch, enum notation_keep
                         excerpt(span_of(names.items[column])).text,
                         is_mixed ? "the inputs differ in their decimal marks"
                                  : "nothing shows that their point groups digits");
+        if ((found & DOUBTFUL_POINT) && keeping != KEPT_WITH_SEMICOLONS)
+            note("column %s has cells such as 1.234, whose point may group digits; the copy "
+                 "will be read with a decimal %s, so if that is wrong, give --decimal and convert "
+                 "them with number() in --select",
+                 excerpt(span_of(names.items[column])).text,
+                 found & SHOWS_COMMA ? "comma" : "point");
     }
     return true;
 }

@@ -30,5 +30,6 @@ enum notation_keeping {
     KEPT_WITH_SEMICOLONS,
 };
 
-/* After the last row: fails if some cell could be read back as another number. */
+/* After the last row: fails if some cell could be read back as another number. A cell whose
+ * own file left its value open has none to lose, and only gets a note. */
 bool notation_watch_check(const struct notation_watch *watch, enum notation_keeping keeping);

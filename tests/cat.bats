@@ -57,3 +57,13 @@ END
     fails 1 'differ in their decimal marks' groupx cat -o out.csv in.csv point.csv
     [[ ! -e out.csv ]]
 }
+
+@test "cat says so when the copy settles a decimal mark that its input left open" {
+    printf 'k;v\na;1.234\n' >in.csv
+    run --separate-stderr -0 groupx cat in.csv
+    [[ $output == $'k,v\na,1.234' && ${stderr:-} =~ column\ v.*decimal\ point.*--decimal ]]
+    prints groupx cat --decimal . in.csv <<<$'k,v\na,1.234'
+    prints groupx cat --decimal , --select 'number(v) as v' in.csv <<<$'v\n1234'
+    printf 'k;v\na;1.234\nb;0.125\n' >point.csv
+    prints groupx cat point.csv <<<$'k,v\na,1.234\nb,0.125'
+}
