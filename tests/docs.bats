@@ -45,6 +45,10 @@ examples() {
     examples docs/parquet.md
 }
 
+@test "docs/queries.md" {
+    examples docs/queries.md
+}
+
 @test "docs/values.md" {
     examples docs/values.md
 }
