@@ -68,6 +68,8 @@ static bool load_and_write(struct job *job, struct outcome *outcome,
     size_t threads = size_min(job->spill.threads, machine_spare_descriptors());
     bool is_loaded =
         partials_load(groupby, threads, streams, &ledger) && ledger_sum_up(&ledger, &header);
+    header.key_count = job->plan->key_count;
+    header.key_notations = job->plan->key_notations;
     stats_add(STAT_ROWS_READ, header.rows_read);
     stats_add(STAT_ROWS_SKIPPED, header.rows_skipped);
     /* Later parts and kept runs carry no counts, yet they are not empty. */

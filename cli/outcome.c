@@ -51,6 +51,8 @@ bool partial_header_of_job(const struct job *job, struct holding *holding,
         .input_count = size_max(job->options->paths.count, 1),
         .holding_count = 1,
         .holdings = holding,
+        .key_count = job->plan->key_count,
+        .key_notations = job->plan->key_notations,
     };
     return holding_new(holding);
 }

@@ -5,6 +5,7 @@
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 #include "engine/base/stats.h"
+#include "engine/plan/key_notation.h"
 #include "engine/plan/projection.h"
 #include "engine/row_batch.h"
 #include "engine/value/key.h"
@@ -96,6 +97,8 @@ static void finish_column(struct finisher *self, size_t index)
 
 static NEVER_INLINE bool deliver(struct finisher *self)
 {
+    for (size_t i = 0; i < self->plan->key_count; i++)
+        key_notations_restore(self->plan, i, self->groups.columns[i].cells, self->groups.count);
     for (size_t i = 0; i < self->plan->call_count; i++)
         finish_column(self, i);
     struct rows groups = row_batch_rows(&self->groups);

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 #include "engine/value/key.h"
+#include "engine/value/numeral.h"
 #include "spill/stage.h"
 
 struct order_lane {
@@ -27,6 +28,18 @@ static struct order_stage *order_of(struct stage *stage)
     return CONTAINER_OF(stage, struct order_stage, stage);
 }
 
+/* The order of keys knows only plain numbers. It would take 2,5 for text and, beside it, 1.500 for
+ * one and a half. */
+static struct value in_plain_notation(struct value cell, struct arena *scratch)
+{
+    enum notation notation = cell.flags & VALUE_NOTATION;
+    if (notation != NOTATION_COMMA &&
+        (notation != NOTATION_POINT || !memchr(cell.text, ',', cell.length)))
+        return cell;
+    struct value number = number_if_written(cell, scratch);
+    return value_is_number(number) ? number : cell;
+}
+
 static void encode_order(const struct order_stage *self, const struct rows *rows, size_t row,
                          struct buffer *out, struct arena *scratch)
 {
@@ -37,6 +50,8 @@ static void encode_order(const struct order_stage *self, const struct rows *rows
         if (self->options.plan->query->byte_order && by->column < self->columns->key_count &&
             cell.kind != KIND_MISSING)
             style |= KEY_BYTES;
+        else if (cell.kind == KIND_TEXT)
+            cell = in_plain_notation(cell, scratch);
         key_encode(cell, style, out, scratch);
     }
 }

@@ -2,6 +2,7 @@
  * key is the group's keys, with the pivot key last, and its payload the cells to spread. */
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
+#include "engine/plan/key_notation.h"
 #include "engine/row_batch.h"
 #include "engine/value/key.h"
 #include "spill/group_entry.h"
@@ -153,8 +154,10 @@ static struct span start_row(const struct pivot_stage *self, struct row_batch *b
     const char *start = in.at;
     for (size_t column = 0; column < batch->width; column++) {
         struct value cell = value_missing();
-        if (column < self->row_keys)
+        if (column < self->row_keys) {
             cell = key_decode(&in, self->options.plan->keys[column].style, &batch->arena);
+            key_notations_restore(self->options.plan, column, &cell, 1);
+        }
         row_batch_set(batch, batch->count, column, cell);
     }
     batch->count++;

@@ -158,3 +158,54 @@ gives() {
     gives '2026-06-30 23:00,1 2026-07-01 01:00,1' -g 'hour(t)' --tz Europe/Oslo
     fails 2 'Mars/Olympus.*--tz' groupx -g 'hour(t)' --tz Mars/Olympus in.csv
 }
+
+@test "a key keeps its decimal convention once it is grouped" {
+    printf 'k;v\n1.500;1\n2,5;2\n30;1\n' >in.csv
+    prints groupx -g k --having 'k > 100' in.csv <<<$'k,count()\n1.500,1'
+    prints groupx -g 'trim(k) as t' --having 't > 100' in.csv <<<$'t,count()\n1.500,1'
+    prints groupx -g k -a 'sum(v) * k as p' --sort k in.csv <<<$'k,p\n"2,5",5.0\n30,30\n1.500,1500'
+    prints groupx -g k,v --pivot v --sort 'k desc' --limit 1 in.csv <<<$'k,1,2\n1.500,1,'
+    printf 'k,v\n"1,500",1\n2.5,1\n' >point.csv
+    prints groupx -g k -a 'k + 0 as n' --sort 'k desc' point.csv <<<$'k,n\n"1,500",1500\n2.5,2.5'
+    printf 'k;v\n1.500;1\n' >unshown.csv
+    fails 1 "'1.500'.*--decimal" groupx -g k --having 'k > 100' unshown.csv
+}
+
+@test "a key's decimal convention passes through workers, partials, kept runs and --sorted" {
+    printf 'k;v\n1.500;1\n2,5;1\n' | tee a.csv >b.csv
+    local wanted=$'k,count()\n1.500,2'
+    prints groupx -g k --having 'k > 100' -P 2 -j 2 -m 64M a.csv b.csv <<<"$wanted"
+    prints groupx -g k --having 'k > 100' --sorted a.csv b.csv <<<"$wanted"
+    prints groupx -g k --having 'k > 100' --keep-runs runs --buffer-rows 1 a.csv b.csv <<<"$wanted"
+    prints groupx merge --having 'k > 100' runs/*.gxp <<<"$wanted"
+    groupx -g k --partial a.csv b.csv | groupx merge --partial --parts 2 -o parts
+    prints groupx merge --having 'k > 100' parts/*.gxp <<<"$wanted"
+}
+
+@test "where inputs differ in their decimal marks, only a key with two readings is refused" {
+    printf 'k;v\n2,5;1\n1.500;2\n' >comma.csv
+    printf 'k,v\n3.5,1\n' >point.csv
+    prints groupx -g k -a 'k * 2 as d' -w 'v = 1' comma.csv point.csv <<<$'k,d\n3.5,7.0\n"2,5",5.0'
+    fails 1 "'1.500'.*--decimal" groupx -g k -a 'k * 2' comma.csv point.csv
+    groupx -g k --partial -o comma.gxp comma.csv
+    groupx -g k --partial -o point.gxp point.csv
+    fails 1 "'1.500'.*--decimal" groupx merge --having 'k > 100' point.gxp comma.gxp
+}
+
+@test "times with and without offsets are ordered on the clock of --tz" {
+    printf 'k,t\na,2026-06-01T11:00:00Z\nb,2026-06-01 12:00\n' >in.csv
+    local query=(-a 'max(t) as m, bottom(t, 1) as b, arg_min(k, t) as k' --no-output-header in.csv)
+    prints groupx "${query[@]}" <<<'2026-06-01 12:00,2026-06-01T11:00:00Z,a'
+    local wanted='2026-06-01T11:00:00Z,2026-06-01 12:00,b'
+    prints groupx "${query[@]}" --tz Europe/Oslo <<<"$wanted"
+    prints groupx "${query[@]}" --tz +02:00 --buffer-rows 1 <<<"$wanted"
+    prints groupx --top 1 --by t --select k --tz Europe/Oslo in.csv <<<$'k\na'
+    prints groupx -g k --sort 'max(t)' --tz Europe/Oslo in.csv <<<$'k,count()\nb,1\na,1'
+}
+
+@test "times keep their order through the hours that --tz repeats and skips" {
+    printf '%s\n' k,t e,2026-10-25T02:30+02:00 f,2026-10-25T02:10+01:00 'd,2026-03-29 03:00' \
+        'c,2026-03-29 02:40' 'b,2026-03-29 02:00' 'a,2026-03-29 01:59:59.5' >in.csv
+    prints groupx --bottom 6 --by t --select k --tz Europe/Oslo in.csv <<<$'k\na\nb\nc\nd\ne\nf'
+    [[ $(groupx -g k --sort 'max(t) desc' --tz Europe/Oslo in.csv | cut -c1 | tr -d '\n') == kfedcba ]]
+}

@@ -84,10 +84,11 @@ struct state {
     const struct state_type *type;
     size_t offset; /* in a group's record */
     size_t input_count;
-    const size_t *inputs;    /* indexes into struct scanned's vectors */
-    struct value parameter;  /* see `shapes_state` */
-    const struct fold *fold; /* for fold() only */
-    bool is_computed;        /* the first input is no bare column: its numbers count by value */
+    const size_t *inputs;            /* indexes into struct scanned's vectors */
+    struct value parameter;          /* see `shapes_state` */
+    const struct fold *fold;         /* for fold() only */
+    const struct calendar *calendar; /* places times without an offset; NULL is UTC */
+    bool is_computed; /* the first input is no bare column: its numbers count by value */
 };
 
 /* One group's state and one call's `work_size` bytes, which start as zeros. */

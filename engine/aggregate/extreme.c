@@ -19,11 +19,13 @@ static int direction_of(const struct state *state)
 }
 
 static NEVER_INLINE void offer_any(struct extreme *best, struct value cell, int direction,
-                                   struct arena *arena, struct arena *scratch)
+                                   const struct state *state, struct arena *arena,
+                                   struct arena *scratch)
 {
     if (!value_is_number(cell)) {
         if (cell.kind != KIND_MISSING)
-            words_add(&best->words, cell, rank_of(cell, scratch), direction, arena);
+            words_add(&best->words, cell, rank_of(cell, state->calendar, scratch), direction,
+                      arena);
         return;
     }
     int order = direction;
@@ -52,7 +54,7 @@ ALWAYS_INLINE bool offer_across_scales(struct extreme *best, struct value cell, 
 }
 
 ALWAYS_INLINE void offer(struct extreme *best, struct value cell, int direction,
-                         struct arena *arena, struct arena *scratch)
+                         const struct state *state, struct arena *arena, struct arena *scratch)
 {
     if (LIKELY(cell.kind == KIND_NUMBER)) {
         if (LIKELY(offer_across_scales(best, cell, direction)))
@@ -62,7 +64,7 @@ ALWAYS_INLINE void offer(struct extreme *best, struct value cell, int direction,
             return;
         }
     }
-    offer_any(best, cell, direction, arena, scratch);
+    offer_any(best, cell, direction, state, arena, scratch);
 }
 
 /* A few cells decide which loop runs; either is right for any batch. Zero if they differ. */
@@ -86,8 +88,8 @@ ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
     uint64_t shape = usual_shape(cells, count);
     if (!shape) {
         for (size_t row = 0; row < count; row++)
-            offer((void *)(records[row] + offset), cells[row], direction, update->arena,
-                  update->scratch);
+            offer((void *)(records[row] + offset), cells[row], direction, update->state,
+                  update->arena, update->scratch);
         return;
     }
     for (size_t row = 0; row < count; row++) {
@@ -97,7 +99,7 @@ ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
             int64_t held = best->number.units;
             best->number.units = (direction > 0 ? units > held : units < held) ? units : held;
         } else if (cells[row].kind != KIND_MISSING) {
-            offer(best, cells[row], direction, update->arena, update->scratch);
+            offer(best, cells[row], direction, update->state, update->arena, update->scratch);
         }
     }
 }
@@ -127,10 +129,10 @@ static void absorb_extreme(const struct state *state, void *data, struct reader 
     struct arena *arena = absorption->arena;
     struct value number = value_decode(in, arena);
     if (value_is_number(number))
-        offer(best, number, direction_of(state), arena, arena);
+        offer(best, number, direction_of(state), state, arena, arena);
     else if (number.kind != KIND_MISSING)
         reader_damage(in);
-    words_absorb(&best->words, in, direction_of(state), arena);
+    words_absorb(&best->words, in, direction_of(state), state->calendar, arena);
 }
 
 static struct value finish_extreme(const struct finishing *finishing)

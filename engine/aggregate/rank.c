@@ -106,13 +106,16 @@ struct value scientific_value(struct scientific number, struct arena *arena)
     return value;
 }
 
-struct value rank_of(struct value cell, struct arena *scratch)
+struct value rank_of(struct value cell, const struct calendar *calendar, struct arena *scratch)
 {
     if (cell.kind == KIND_TEXT) {
         struct value time;
-        return cell.length && is_digit(*cell.text) && ordered_time(cell, &time) ? time : cell;
+        bool is_time = cell.length && is_digit(*cell.text) && ordered_time(cell, &time);
+        return is_time ? time_for_ordering(time, calendar) : cell;
     }
-    return value_is_number(cell) || cell.kind == KIND_TIME ? cell : value_to_text(cell, scratch);
+    if (cell.kind == KIND_TIME)
+        return time_for_ordering(cell, calendar);
+    return value_is_number(cell) ? cell : value_to_text(cell, scratch);
 }
 
 static enum tag tag_of(struct value rank)

@@ -5,6 +5,7 @@
  * forgets the spelling: 1.0 and 1.00 have the same one. Rank keys are stored in .gxp files. */
 #pragma once
 
+#include "engine/value/datetime.h"
 #include "engine/value/wide.h"
 
 enum {
@@ -58,7 +59,7 @@ ALWAYS_INLINE void scientific_store_key(char *to, struct scientific number)
 }
 
 /* What a cell that is not missing is ordered as: a number, a time or text. */
-struct value rank_of(struct value cell, struct arena *scratch);
+struct value rank_of(struct value cell, const struct calendar *calendar, struct arena *scratch);
 
 /* Orders two ranks that are not numbers. */
 int rank_compare_words(struct value left, struct value right);

@@ -177,7 +177,7 @@ static void offer_row(const struct update *update, const struct ranking_rules *r
         ranking->has_numbers = true;
     } else {
         struct value cell = rank;
-        rank = rank_of(cell, update->scratch);
+        rank = rank_of(cell, update->state->calendar, update->scratch);
         marks = words_add(&ranking->words, cell, rank, WITNESS_DIRECTION, update->arena);
         if (ranking->has_numbers || (marks && !words_markers_count(ranking->words, false)))
             return;
@@ -249,10 +249,9 @@ void ranking_encode(const struct state *state, const void *data, struct buffer *
 void ranking_absorb(const struct state *state, void *data, struct reader *in,
                     const struct absorption *absorption)
 {
-    (void)state;
     struct ranking *ranking = data;
     ranking->has_numbers |= reader_byte(in) != 0;
-    words_absorb(&ranking->words, in, WITNESS_DIRECTION, absorption->arena);
+    words_absorb(&ranking->words, in, WITNESS_DIRECTION, state->calendar, absorption->arena);
 }
 
 struct span ranking_description(struct span item)

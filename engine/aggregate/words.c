@@ -67,22 +67,24 @@ void words_encode(const struct words *words, struct buffer *out)
     value_encode(words->marker.cell.value, out);
 }
 
-static void absorb_cell(struct words **words, struct reader *in, int direction, struct arena *arena)
+static void absorb_cell(struct words **words, struct reader *in, int direction,
+                        const struct calendar *calendar, struct arena *arena)
 {
     struct value cell = value_decode(in, arena);
     if (KIND_BIT(cell.kind) & WORD_KINDS)
-        words_add(words, cell, rank_of(cell, arena), direction, arena);
+        words_add(words, cell, rank_of(cell, calendar, arena), direction, arena);
     else if (cell.kind != KIND_MISSING)
         reader_damage(in);
 }
 
-void words_absorb(struct words **words, struct reader *in, int direction, struct arena *arena)
+void words_absorb(struct words **words, struct reader *in, int direction,
+                  const struct calendar *calendar, struct arena *arena)
 {
     unsigned seen = reader_byte(in);
     if (!seen)
         return;
-    absorb_cell(words, in, direction, arena);
-    absorb_cell(words, in, direction, arena);
+    absorb_cell(words, in, direction, calendar, arena);
+    absorb_cell(words, in, direction, calendar, arena);
     if (*words && (seen & SEEN_DATES))
         (*words)->has_dates = true;
 }

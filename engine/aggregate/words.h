@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/aggregate/kept.h"
+#include "engine/value/datetime.h"
 
 struct words;
 
@@ -11,7 +12,8 @@ bool words_add(struct words **words, struct value cell, struct value rank, int d
                struct arena *arena);
 
 void words_encode(const struct words *words, struct buffer *out);
-void words_absorb(struct words **words, struct reader *in, int direction, struct arena *arena);
+void words_absorb(struct words **words, struct reader *in, int direction,
+                  const struct calendar *calendar, struct arena *arena);
 
 /* Markers are text among text, but stand for missing values among numbers or dates. */
 bool words_markers_count(const struct words *words, bool has_numbers);

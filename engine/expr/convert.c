@@ -166,6 +166,18 @@ static void run_to_ordered(const struct work *work)
     }
 }
 
+/* A time that the wall clock skips has too many nanoseconds to print, so they follow as digits. */
+static struct value sortable_time(struct value time, const struct work *work)
+{
+    time = time_for_ordering(time, work->settings->calendar);
+    if (time.length < TIME_NANOSECONDS)
+        return value_time(time.units, time.length, TIME_SECOND);
+    char last[TIME_TEXT_MAX];
+    *time_print(value_time(time.units, TIME_NANOSECONDS - 1, TIME_SECOND), last) = '\0';
+    const char *text = arena_printf(work->arena, "%s%u", last, (unsigned)time.length);
+    return value_text(text, text ? strlen(text) : 0);
+}
+
 /* Text that is no number or time keeps its place in the order of keys. */
 static struct value to_sortable(const struct value *operands, const struct work *work)
 {
@@ -174,7 +186,7 @@ static struct value to_sortable(const struct value *operands, const struct work 
         return cell;
     struct value time;
     if (ordered_time(cell, &time))
-        return value_time(time.units, time.length, TIME_SECOND);
+        return sortable_time(time, work);
     struct value number = number_if_written(cell, work->arena);
     return value_is_number(number) ? number : cell;
 }

@@ -72,6 +72,7 @@ static bool lay_out_keys(struct planner *planner)
     struct plan_key *keys = arena_zeroed(planner->arena, plan->key_count, sizeof *keys);
     const char **names = arena_zeroed(planner->arena, plan->key_count, sizeof *names);
     plan->keys = keys;
+    plan->key_notations = arena_zeroed(planner->arena, plan->key_count, sizeof(atomic_uchar));
     plan->programs->key_names = names;
     for (size_t i = 0; keys && names && i < plan->key_count; i++) {
         const struct item *item = list_items(&planner->keys)[i];
@@ -82,7 +83,7 @@ static bool lay_out_keys(struct planner *planner)
         if (!add_row_output(planner, item->node, &keys[i].input))
             return false;
     }
-    return keys && names;
+    return keys && names && plan->key_notations;
 }
 
 /* Numbers are parsed first, so that min(x) can start from what sum(x) needs anyway. */
@@ -114,6 +115,7 @@ static bool lay_out_states(struct planner *planner)
             return false;
         states[i] = planned->state;
         states[i].inputs = inputs;
+        states[i].calendar = planner->graph->settings.calendar;
         states[i].offset = plan->state_size;
         plan->state_size += size_round_up(states[i].type->size, STATE_ALIGNMENT);
         for (size_t k = 0; k < states[i].input_count; k++)

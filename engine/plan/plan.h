@@ -3,6 +3,8 @@
  *     input columns -> scan.h -> keys and states -> calls -> projection.h -> result columns */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "engine/aggregate/aggregate.h"
 #include "engine/cursor.h"
 #include "engine/plan/query.h"
@@ -26,6 +28,7 @@ struct plan {
     /* In the order of -g, except that a --pivot key is moved to the end. */
     size_t key_count;
     const struct plan_key *keys;
+    atomic_uchar *key_notations; /* these grow as rows are read; see key_notation.h */
 
     size_t state_count;
     const struct state *states;

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 #include "engine/base/stats.h"
+#include "engine/plan/key_notation.h"
 #include "engine/plan/programs.h"
 #include "engine/value/number.h"
 
@@ -237,5 +238,6 @@ bool scan_next(struct scan *scan, struct scanned *scanned)
     stats_add(STAT_ROWS_READ, scan->batch.count);
     stats_add(STAT_ROWS_KEPT, scan->count);
     *scanned = (struct scanned){scan->batch, scan->count, scan->rows, scan->vectors};
+    key_notations_record(scan->plan, scanned);
     return true;
 }

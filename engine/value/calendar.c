@@ -11,7 +11,8 @@
 
 enum {
     NANOSECOND_SCALE = 9,
-    CELLS_BETWEEN_RUNS = 32, /* read one by one before the kernel is tried again */
+    CELLS_BETWEEN_RUNS = 32,      /* read one by one before the kernel is tried again */
+    SKIPPED_SECOND_STEPS = 32768, /* a whole day of them fits above the real nanoseconds */
 };
 
 struct calendar {
@@ -54,6 +55,34 @@ int calendar_offset(const struct calendar *calendar, struct value time)
     bool is_later = zone_offset(zone, time.units - earlier) != earlier &&
                     zone_offset(zone, time.units - later) == later;
     return is_later ? later : earlier;
+}
+
+/* `instant` was found with an `offset` that had ended by then. */
+static struct value squeeze_before_jump(struct value instant, int offset, struct zone *zone)
+{
+    int64_t before = instant.units - TIME_DAY_SECONDS;
+    int64_t after = instant.units;
+    while (after - before > 1) {
+        int64_t middle = before + (after - before) / 2;
+        if (zone_offset(zone, middle) == offset)
+            before = middle;
+        else
+            after = middle;
+    }
+    uint64_t nanoseconds = (uint64_t)(instant.units - after) * TIME_NANOSECONDS + instant.length;
+    uint64_t steps = nanoseconds * SKIPPED_SECOND_STEPS / TIME_NANOSECONDS;
+    return value_time(before, (uint32_t)(TIME_NANOSECONDS + steps), TIME_SECOND);
+}
+
+struct value time_for_ordering(struct value time, const struct calendar *calendar)
+{
+    if (!calendar || !calendar->zone || (time.flags & VALUE_INSTANT))
+        return time;
+    int offset = calendar_offset(calendar, time);
+    time.units -= offset;
+    return zone_offset(calendar->zone, time.units) == offset
+               ? time
+               : squeeze_before_jump(time, offset, calendar->zone);
 }
 
 ALWAYS_INLINE struct value on_wall_clock(struct value time, const struct calendar *calendar)

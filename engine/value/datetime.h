@@ -40,6 +40,11 @@ void calendar_free(struct calendar *calendar);
 /* Seconds east of UTC at a time on the calendar's wall clock; of two that fit, the earlier. */
 int calendar_offset(const struct calendar *calendar, struct value time);
 
+/* A time in UTC, to be ordered by. Ordering on the wall clock instead would shuffle the hour that
+ * autumn repeats. Times that the wall clock skips keep their order, to 1/32768 of a second, as
+ * nanoseconds beyond TIME_NANOSECONDS in the second before the jump. */
+struct value time_for_ordering(struct value time, const struct calendar *calendar);
+
 /* Any value as a time on the calendar's wall clock. A marker becomes missing, and what is not a
  * date becomes an error. */
 struct value time_from_value(struct value value, const struct calendar *calendar,

@@ -56,6 +56,9 @@ void partial_header_encode(const struct partial_header *header, struct buffer *o
     buffer_varint(out, header->rows_skipped);
     buffer_sized(out, (struct span){(const char *)header->holdings,
                                     header->holding_count * sizeof *header->holdings});
+    buffer_varint(out, header->key_count);
+    for (size_t i = 0; i < header->key_count; i++)
+        buffer_byte(out, header->key_notations[i]);
 }
 
 static void decode_query(struct query *query, struct reader *in, struct arena *arena)
@@ -97,6 +100,9 @@ bool partial_header_decode(struct partial_header *header, struct span bytes, str
     struct span holdings = reader_sized(&in);
     header->holding_count = holdings.size / sizeof *header->holdings;
     header->holdings = (const void *)arena_string(arena, holdings);
-    return header->holdings && header->holding_count && !in.damaged && !reader_left(&in) &&
-           header->input_count <= UINT32_MAX;
+    struct span notations = reader_sized(&in);
+    header->key_count = notations.size;
+    header->key_notations = (const void *)arena_string(arena, notations);
+    return header->holdings && header->key_notations && header->holding_count && !in.damaged &&
+           !reader_left(&in) && header->input_count <= UINT32_MAX;
 }

@@ -1,6 +1,8 @@
 /* What a saved partial result says about itself. docs/gxp.md has the bytes. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "engine/plan/query.h"
 
 /* From `low` to `high`, both included; empty if `low` is the greater. */
@@ -25,6 +27,10 @@ struct partial_header {
     uint64_t rows_skipped;
     size_t holding_count;
     const struct holding *holdings;
+
+    /* To write, the plan's own, so that a kept run tells of all that was read before it. */
+    size_t key_count;
+    const atomic_uchar *key_notations;
 };
 
 /* All of a new job. */

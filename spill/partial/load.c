@@ -52,11 +52,22 @@ static bool check_query(struct loading *self, const struct partial_header *heade
     return fits;
 }
 
+static bool add_notations(const struct plan *plan, const struct partial_header *header,
+                          const char *name)
+{
+    if (header->key_count != plan->key_count)
+        return fail(STATUS_DATA, "%s: damaged: its header does not fit its query", name);
+    for (size_t i = 0; i < plan->key_count; i++)
+        plan->key_notations[i] |= header->key_notations[i];
+    return true;
+}
+
 static bool admit(struct loading *self, const struct partial_header *header, const char *name,
                   uint64_t *shift)
 {
     pthread_mutex_lock(&self->lock);
     bool is_admitted = !failed() && check_query(self, header, name) &&
+                       add_notations(groupby_format(self->groupby)->plan, header, name) &&
                        ledger_enter(self->ledger, header, name, shift);
     pthread_mutex_unlock(&self->lock);
     return is_admitted;

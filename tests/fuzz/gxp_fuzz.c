@@ -262,7 +262,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!plan)
         abort();
     struct holding holding = {{0, 0}, {0, UINT64_MAX}, {0, UINT64_MAX}};
-    struct partial_header header = {query, plan->columns, 1, ROWS, ROWS, 0, 1, &holding};
+    struct partial_header header = {
+        query, plan->columns, 1, ROWS, ROWS, 0, 1, &holding, plan->key_count, plan->key_notations};
     struct store_file files[] = {new_file(), new_file()};
     struct span input = {(const char *)data + 1, size - 1};
     save_table(plan, &header, &files[0]);
