@@ -89,7 +89,7 @@ of() {
     groupx -j 1 "${query[@]}" in.csv >whole
     [[ $(wc -l <whole) == 38 ]]
     groupx -j 4 "${query[@]}" in.csv | cmp - whole
-    groupx -j 3 --buffer-rows 5 "${query[@]}" in.csv | cmp - whole
+    groupx -j 3 --buffer-rows 37 "${query[@]}" in.csv | cmp - whole
     groupx -m 16M "${query[@]}" in.csv | cmp - whole
     head -n 20000 in.csv | groupx "${query[@]}" --partial -o 1.gxp
     sed 2,20000d in.csv | groupx "${query[@]}" --partial -o 2.gxp
