@@ -7,7 +7,11 @@ C_FILES = $(filter %.c %.h,$(LINTED))
 SHELL_FILES = $(sort $(filter %.bats %.bash,$(LINTED)) $(call scripts_in,bash|sh))
 PYTHON_FILES = $(sort $(filter %.py,$(LINTED)) $(call scripts_in,python3))
 
-TIDY = clang-tidy --quiet
+# The analyzer follows each function's paths for this many steps. Its own default, 225,000, is
+# several times slower: `make lint ANALYZER_STEPS=225000 BUILD=build/deep`.
+ANALYZER_STEPS = 20000
+TIDY = clang-tidy --quiet \
+       $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS))
 TIDY_FLAGS_neon = --target=aarch64-linux-gnu -idirafter /usr/include
 TIDIED = $(patsubst %.c,$(BUILD)/%.tidy,$(filter-out %_kernel.c,$(filter %.c,$(LINTED)))) \
          $(foreach target,$(sort $(TARGETS) neon), \
