@@ -45,7 +45,7 @@ static bool enlarge(struct bag *bag, size_t capacity, struct arena *arena)
     struct bag larger = {.count = bag->count};
     if (!bag_grow(&larger, capacity, arena))
         return false;
-    if (bag->size)
+    if (bag->newest)
         memcpy(larger.newest->bytes, bag->newest->bytes, bag->size);
     set_size(&larger, bag->size);
     *bag = larger;
@@ -56,8 +56,8 @@ static bool enlarge(struct bag *bag, size_t capacity, struct arena *arena)
 static void trim(struct ranking *ranking, uint64_t limit)
 {
     struct bag *bag = &ranking->bag;
-    struct reader items = bag_walk(bag).items;
     char *to = bag->newest->bytes;
+    struct reader items = {to, to + bag->size, false};
     uint64_t markers = 0;
     uint64_t others = 0;
     while (others < limit && reader_left(&items)) {
@@ -91,7 +91,8 @@ static void insert_in_order(struct ranking *ranking, struct span item, uint64_t 
     char length[VARINT_MAX];
     size_t needed = (size_t)(varint_write(length, item.size) - length) + item.size;
     size_t expected = size_min(limit + 1, 3) * (needed + 2);
-    if (needed > bag->room && !enlarge(bag, size_max(expected, 2 * bag->size + needed), arena))
+    bool has_room = bag->newest && needed <= bag->room;
+    if (!has_room && !enlarge(bag, size_max(expected, 2 * bag->size + needed), arena))
         return;
     struct reader items = bag_walk(bag).items;
     size_t after = reader_left(&items);
@@ -192,7 +193,7 @@ static void offer_row(const struct update *update, const struct ranking_rules *r
     rules->describe(update, row, item);
     uint32_t trailer = 2 * (uint32_t)rank_size + marks;
     buffer_append(item, &trailer, sizeof trailer);
-    if (item->size < sizeof(uint64_t))
+    if (!item->data || item->size < sizeof(uint64_t))
         return;
     if (rules->limit <= LARGEST_IN_ORDER)
         insert_in_order(ranking, buffer_span(item), rules->limit, update->arena);
