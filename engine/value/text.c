@@ -117,7 +117,7 @@ static void append_normal(struct span text, struct buffer *out)
 static struct value take_text(struct value value, struct buffer *out, struct arena *arena)
 {
     struct value result = value;
-    if (!span_equal(buffer_span(out), value_span(value))) {
+    if (!out->data || !span_equal(buffer_span(out), value_span(value))) {
         result = out->size ? value_copy(value_text(out->data, out->size), arena) : value_missing();
         result.flags = result.kind ? value.flags : 0;
     }
