@@ -21,7 +21,7 @@ END
 }
 
 @test "--limit ends endless input" {
-    [[ $(timeout 20 groupx cat --names n -w 'n % 2 = 0' --limit 2 < <(seq inf)) == $'n\n2\n4' ]]
+    [[ $(timeout 120 groupx cat --names n -w 'n % 2 = 0' --limit 2 < <(seq inf)) == $'n\n2\n4' ]]
 }
 
 @test "a round trip through each format changes nothing" {

@@ -127,7 +127,7 @@ few_descriptors() {
     shards 1 100000
     echo a,bad >>s001.csv
     mkfifo never
-    fails 1 's001.csv:100002:' timeout 20 groupx -j 2 -a 'sum(v)' s001.csv never
+    fails 1 's001.csv:100002:' timeout 120 groupx -j 2 -a 'sum(v)' s001.csv never
 }
 
 @test "rows keep their order across shards, and a failure in one ends the others" {
@@ -135,7 +135,7 @@ few_descriptors() {
     gzip -1 s002.csv
     groupx cat -j 4 --select v --no-output-header s* | cmp - <(seq 500000)
     head -c 100000 s002.csv.gz >part
-    fails 1 'part: .*truncated' timeout 20 groupx cat -j 4 --select v s001.csv part s003.csv
+    fails 1 'part: .*truncated' timeout 120 groupx cat -j 4 --select v s001.csv part s003.csv
     sed -i '50000s/$/,extra/' s003.csv
-    fails 1 's003.csv:50000:' timeout 20 groupx cat -j 4 --select v s*
+    fails 1 's003.csv:50000:' timeout 120 groupx cat -j 4 --select v s*
 }

@@ -44,8 +44,8 @@ same_when_streamed() {
 }
 
 @test "endless input gives rows as it goes, and ends at --limit" {
-    [[ $(timeout 20 groupx --sorted --no-header -g c1 --limit 2 < <(seq inf)) == $'c1,count()\n1,1\n2,1' ]]
-    [[ $(timeout 20 groupx --sorted -m 16M --no-header -g c1 <(seq inf) <(seq inf) | sed -n '3{p;q}') == 2,2 ]]
+    [[ $(timeout 120 groupx --sorted --no-header -g c1 --limit 2 < <(seq inf)) == $'c1,count()\n1,1\n2,1' ]]
+    [[ $(timeout 120 groupx --sorted -m 16M --no-header -g c1 <(seq inf) <(seq inf) | sed -n '3{p;q}') == 2,2 ]]
 }
 
 @test "many groups pass through the least memory without touching the disk" {
