@@ -107,7 +107,7 @@ static void keys_order_like_their_texts(void **state)
         struct span one = encode_and_read_back(&left, style, &keys[0], &arena);
         struct span other = encode_and_read_back(&right, style, &keys[1], &arena);
         int order = expected_order(&left, &right, style);
-        assert_int_equal(sign(span_compare(one, other)), order);
+        assert_true(one.data && other.data && sign(span_compare(one, other)) == order);
         assert_true(!order || shared_prefix(one, other, 0) < size_min(one.size, other.size));
         arena_reset(&arena);
     }
