@@ -14,6 +14,9 @@ static bool drain(struct outlet *outlet, uint64_t piece)
     bool written = sealed && turns_wait(outlet->turns, piece) && !failed_here() &&
                    (!pending->size || sink->write(sink, buffer_span(pending)));
     pending->size = 0;
+    /* A buffer that a huge row has blown up is not kept. */
+    if (pending->capacity / 2 > size_max(outlet->capacity, MIB))
+        buffer_release(pending);
     if (!written)
         turns_abandon(outlet->turns, piece);
     return written;

@@ -25,6 +25,10 @@ struct finisher {
     uint64_t group_count;
     size_t key_size;
 
+    struct sort *shared_sort;
+    size_t share;
+    size_t allowance; /* the share, or SIZE_MAX once this piece has waited */
+
     /* An item waits until the merge has yielded all its repeats. */
     struct buffer item; /* with its tag */
     uint64_t repeats;
@@ -40,7 +44,8 @@ struct finisher *finisher_new(const struct group_format *format, struct stage *n
     struct finisher *self = memory_zeroed(1, sizeof *self);
     if (!self)
         return NULL;
-    *self = (struct finisher){.format = format, .plan = plan, .next = next, .thread = thread};
+    *self = (struct finisher){
+        .format = format, .plan = plan, .next = next, .thread = thread, .share = SIZE_MAX};
     self->takes_best_rows = plan->query->form == QUERY_TOP || plan->query->form == QUERY_BOTTOM;
     self->absorption.arena = self->takes_best_rows ? &self->best_arena : &self->groups.arena;
     size_t cells = self->takes_best_rows ? plan->states->input_count - 1 : plan->call_count;
@@ -65,6 +70,12 @@ void finisher_free(struct finisher *finisher)
     buffer_release(&finisher->item);
     arena_release(&finisher->best_arena);
     memory_free(finisher);
+}
+
+void finisher_share(struct finisher *finisher, struct sort *sort, size_t share)
+{
+    finisher->shared_sort = sort;
+    finisher->share = share;
 }
 
 static struct finishing finishing_of(struct finisher *self, const struct call *call, char *record)
@@ -131,6 +142,10 @@ ALWAYS_INLINE bool start_row(struct finisher *self, struct span key)
 
 static void take_waiting_item(struct finisher *self)
 {
+    if (UNLIKELY(self->groups.arena.footprint > self->allowance)) {
+        sort_await_earlier_ranges(self->shared_sort, self->thread);
+        self->allowance = SIZE_MAX;
+    }
     const struct plan *plan = self->plan;
     size_t state = item_state(self->item.data);
     struct span key = {self->item.data + ITEM_TAG_SIZE, self->item.size - ITEM_TAG_SIZE};
@@ -236,6 +251,7 @@ bool finisher_run(struct finisher *finisher, uint64_t piece, struct merge *merge
 {
     finisher->piece = piece;
     finisher->record = NULL;
+    finisher->allowance = finisher->share;
     if (!merge)
         add_empty_total(finisher);
     else if (finisher->format->has_bags)
@@ -246,5 +262,7 @@ bool finisher_run(struct finisher *finisher, uint64_t piece, struct merge *merge
         take_waiting_item(finisher);
     if (!failed_here())
         deliver(finisher);
+    if (finisher->allowance != finisher->share)
+        buffer_release(&finisher->scratch);
     return !failed_here();
 }

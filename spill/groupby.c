@@ -8,6 +8,12 @@
 #include "spill/finisher.h"
 #include "spill/gather.h"
 
+/* A growing cell doubles, and is then formatted or sorted. */
+#define COPIES_OF_A_RESULT 8
+
+/* More than a batch of ordinary groups takes. */
+#define LEAST_FINISHING_SHARE (384 * KIB)
+
 struct groupby_lane {
     struct gather *gather;
     struct finisher *finisher;
@@ -161,13 +167,20 @@ bool groupby_seal(struct groupby *groupby)
     return sort_seal(groupby->sort);
 }
 
+static size_t finishing_share(const struct groupby *groupby)
+{
+    size_t stage_memory = groupby->options.memory / 2 - groupby->held;
+    return size_max(stage_memory / groupby->options.threads / COPIES_OF_A_RESULT,
+                    LEAST_FINISHING_SHARE);
+}
+
 static bool finish_range(void *context, size_t thread, uint64_t range, struct merge *merge)
 {
     struct groupby *groupby = context;
     struct stage *stage = groupby->stage;
     struct finisher **finisher = &groupby->lanes[thread].finisher;
-    if (!*finisher)
-        *finisher = finisher_new(&groupby->format, stage, thread);
+    if (!*finisher && (*finisher = finisher_new(&groupby->format, stage, thread)))
+        finisher_share(*finisher, groupby->sort, finishing_share(groupby));
     bool is_whole = merge && *finisher &&
                     finisher_run(*finisher, range, sort_is_empty(groupby->sort) ? NULL : merge);
     return stage->end_piece(stage, thread, range, is_whole);

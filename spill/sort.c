@@ -14,9 +14,12 @@
 /* More ranges even out the threads' finishing times; each costs opening every run. */
 #define RANGES_PER_THREAD 16
 
+#define NO_RANGE SIZE_MAX
+
 /* Keeps the sorters of different threads in different cache lines. */
 struct lane {
     struct sorter sorter;
+    size_t range; /* that it drains, or NO_RANGE */
     char padding[CACHE_LINE];
 };
 
@@ -27,6 +30,8 @@ struct sort {
     size_t merged;      /* of the smallest runs, in the pass under way */
     size_t merges;
     atomic_size_t next_task;
+    pthread_mutex_t lock; /* over the lanes' ranges */
+    pthread_cond_t range_ended;
     size_t lane_count;
     struct lane lanes[];
 };
@@ -54,6 +59,8 @@ struct sort *sort_new(const struct sort_options *options)
     if (!sort)
         return NULL;
     sort->options = *options;
+    pthread_mutex_init(&sort->lock, NULL);
+    pthread_cond_init(&sort->range_ended, NULL);
     sort->store = store_new(options->temp_directory);
     size_t share = size_max(options->memory / options->threads, SORT_THREAD_MEMORY);
     for (; sort->lane_count < options->threads; sort->lane_count++) {
@@ -66,6 +73,7 @@ struct sort *sort_new(const struct sort_options *options)
             .witness = options->witness,
         };
         sorter_init(sort_sorter(sort, sort->lane_count), &sorter);
+        sort->lanes[sort->lane_count].range = NO_RANGE;
     }
     if (!failed())
         return sort;
@@ -83,6 +91,8 @@ void sort_free(struct sort *sort)
     for (size_t i = 0; i < sort->lane_count; i++)
         sorter_release(sort_sorter(sort, i));
     store_free(sort->store);
+    pthread_cond_destroy(&sort->range_ended);
+    pthread_mutex_destroy(&sort->lock);
     memory_free(sort);
 }
 
@@ -181,6 +191,27 @@ bool sort_open(struct sort *sort, size_t thread, struct key_range range, struct 
                           range, RUNS_KEPT);
 }
 
+/* Ends the thread's range, and returns its next if it wants one. */
+static size_t change_range(struct sort *sort, size_t thread, bool wants_next)
+{
+    pthread_mutex_lock(&sort->lock);
+    size_t range = wants_next ? sort->next_task++ : NO_RANGE;
+    sort->lanes[thread].range = range;
+    pthread_cond_broadcast(&sort->range_ended);
+    pthread_mutex_unlock(&sort->lock);
+    return range;
+}
+
+void sort_await_earlier_ranges(struct sort *sort, size_t thread)
+{
+    pthread_mutex_lock(&sort->lock);
+    for (size_t other = 0; other < sort->lane_count; other++) {
+        while (sort->lanes[other].range < sort->lanes[thread].range)
+            pthread_cond_wait(&sort->range_ended, &sort->lock);
+    }
+    pthread_mutex_unlock(&sort->lock);
+}
+
 static void drain_ranges(void *context, size_t thread)
 {
     struct draining *draining = context;
@@ -188,7 +219,7 @@ static void drain_ranges(void *context, size_t thread)
     const struct span *bounds = (const void *)draining->bounds.data;
     size_t bound_count = draining->bounds.size / sizeof *bounds;
     bool going = true;
-    for (size_t index; going && (index = sort->next_task++) <= bound_count;) {
+    for (size_t index; (index = change_range(sort, thread, going)) <= bound_count;) {
         struct key_range range = {0};
         if (index)
             range.low = bounds[index - 1];
@@ -202,6 +233,7 @@ static void drain_ranges(void *context, size_t thread)
         run_merge_release(&input);
         stats_add(STAT_RANGES_DONE, 1);
     }
+    change_range(sort, thread, false);
 }
 
 bool sort_drain(struct sort *sort, size_t threads, size_t range_bytes, range_consumer *consume,

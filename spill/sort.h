@@ -47,3 +47,7 @@ typedef bool range_consumer(void *context, size_t thread, uint64_t range, struct
  * `range_bytes` of blocks; one thread gets a single range. */
 bool sort_drain(struct sort *sort, size_t threads, size_t range_bytes, range_consumer *consume,
                 void *context);
+
+/* For a consumer that needs more than its share of memory: waits until all earlier ranges have
+ * ended, so that only one such consumer goes on at a time. */
+void sort_await_earlier_ranges(struct sort *sort, size_t thread);

@@ -75,3 +75,10 @@ long_keys() {
 @test "a temporary folder that cannot be used is named" {
     fails 3 'nowhere.*--temp-dir' groupx --buffer-rows 10 -T nowhere -g k "$INPUT"
 }
+
+@test "threads take turns at result cells that are larger than their shares" {
+    awk 'BEGIN { print "k,t"; for (i = 0; i < 24000; i++) printf "%d,%01000d\n", i % 12, i }' >in.csv
+    groupx -j 1 -g k -a 'list(t)' -o expected in.csv
+    within 32 groupx -j 64 -m 32M -g k -a 'list(t)' in.csv | cmp - expected
+    within 32 groupx -j 4 -m 32M -g k -a 'list(t)' --sort k in.csv | cmp - expected
+}
