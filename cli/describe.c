@@ -189,8 +189,7 @@ static bool write_columns(const struct sample *sample, struct target *target,
     for (size_t i = 0; is_written && i < sample->source->header.count; i++) {
         row.size = 0;
         encode_column(sample, i, sink, width, &row);
-        is_written = !failed() && (!sink->seal || sink->seal(sink, &row)) &&
-                     sink->write(sink, buffer_span(&row));
+        is_written = !failed() && sink->write(sink, buffer_span(&row));
     }
     is_written = is_written && sink->finish(sink);
     sink->free(sink);

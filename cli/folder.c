@@ -34,12 +34,6 @@ static void encode_file(struct sink *sink, const struct rows *rows, struct buffe
     file_of(sink)->inner->encode(file_of(sink)->inner, rows, out);
 }
 
-static bool seal_file(struct sink *sink, struct buffer *stretch)
-{
-    struct sink *inner = file_of(sink)->inner;
-    return !inner->seal || inner->seal(inner, stretch);
-}
-
 static bool write_file(struct sink *sink, struct span stretch)
 {
     return file_of(sink)->inner->write(file_of(sink)->inner, stretch);
@@ -75,7 +69,7 @@ static struct sink *open_file(struct part_opener *files, size_t number)
     struct file_sink *file = memory_zeroed(1, sizeof *file);
     if (!file)
         return NULL;
-    file->sink = (struct sink){encode_file, seal_file, write_file, finish_file, free_file};
+    file->sink = (struct sink){encode_file, NULL, write_file, finish_file, free_file};
     char path[PATH_MAX];
     if (name_file(folder, folder->hidden, number, path) &&
         name_file(folder, folder->path, number, file->name))

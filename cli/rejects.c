@@ -99,8 +99,7 @@ static bool write_entries(void *context, size_t thread, uint64_t range, struct m
             encode_entry(sink, merged.entry, &stretch);
         if (stretch.size < (has_more ? STRETCH_SIZE : 1) || failed())
             continue;
-        if (!sink->seal || sink->seal(sink, &stretch))
-            sink->write(sink, buffer_span(&stretch));
+        sink->write(sink, buffer_span(&stretch));
         stretch.size = 0;
     }
     buffer_release(&stretch);

@@ -6,13 +6,28 @@
 /* A piece whose turn has come is written in stretches this large, while they are still in cache. */
 #define DUE_STRETCH (256 * KIB)
 
-static bool drain(struct outlet *outlet, uint64_t piece)
+/* Only a piece's last stretch is compressed while others go on, so most pieces should be just one.
+ */
+#define DUE_SLOW_STRETCH (16 * MIB)
+
+static bool write_in_turn(struct outlet *outlet, bool ends_piece)
 {
     struct sink *sink = outlet->sink;
+    struct span stretch = buffer_span(&outlet->pending);
+    if (stretch.size && ends_piece && sink->write_and_pass)
+        return sink->write_and_pass(sink, stretch, outlet->turns);
+    if (stretch.size && !sink->write(sink, stretch))
+        return false;
+    if (ends_piece)
+        turns_pass(outlet->turns);
+    return true;
+}
+
+static bool drain(struct outlet *outlet, uint64_t piece, bool ends_piece)
+{
     struct buffer *pending = &outlet->pending;
-    bool sealed = !pending->size || !sink->seal || sink->seal(sink, pending);
-    bool written = sealed && turns_wait(outlet->turns, piece) && !failed_here() &&
-                   (!pending->size || sink->write(sink, buffer_span(pending)));
+    bool written =
+        turns_wait(outlet->turns, piece) && !failed_here() && write_in_turn(outlet, ends_piece);
     pending->size = 0;
     /* A buffer that a huge row has blown up is not kept. */
     if (pending->capacity / 2 > size_max(outlet->capacity, MIB))
@@ -25,8 +40,9 @@ static bool drain(struct outlet *outlet, uint64_t piece)
 bool outlet_appended(struct outlet *outlet, uint64_t piece)
 {
     size_t held = outlet->pending.size;
-    if (held >= outlet->capacity || (held >= DUE_STRETCH && turns_is_due(outlet->turns, piece)))
-        return drain(outlet, piece);
+    size_t due_stretch = outlet->sink->write_and_pass ? DUE_SLOW_STRETCH : DUE_STRETCH;
+    if (held >= outlet->capacity || (held >= due_stretch && turns_is_due(outlet->turns, piece)))
+        return drain(outlet, piece, false);
     return true;
 }
 
@@ -41,10 +57,7 @@ bool outlet_add(struct outlet *outlet, uint64_t piece, const struct rows *rows)
 
 bool outlet_end_piece(struct outlet *outlet, uint64_t piece)
 {
-    if (!drain(outlet, piece))
-        return false;
-    turns_pass(outlet->turns);
-    return true;
+    return drain(outlet, piece, true);
 }
 
 void outlet_release(struct outlet *outlet)

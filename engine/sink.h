@@ -2,14 +2,16 @@
  * are then written one stretch at a time, in order. outlet.h does that bookkeeping. */
 #pragma once
 
+#include "engine/base/threads.h"
 #include "engine/batch.h"
 
 struct sink {
     /* From any thread: appends the rows to `out`. No cell is an error. */
     void (*encode)(struct sink *sink, const struct rows *rows, struct buffer *out);
 
-    /* From any thread, and optional: replaces a stretch of encoded rows, as by compressing it. */
-    bool (*seal)(struct sink *sink, struct buffer *stretch);
+    /* Optional: write() for a sink with slow work, such as compressing. It passes `turns` on,
+     * unless that is NULL, as soon as the next stretch may come, and does that work afterwards. */
+    bool (*write_and_pass)(struct sink *sink, struct span stretch, struct turns *turns);
 
     /* From one thread at a time, in order. A stretch is whole results of encode(), never empty. */
     bool (*write)(struct sink *sink, struct span stretch);

@@ -74,8 +74,8 @@ struct stage *output_stage_new(const struct stage_options *options,
     output->width = columns->names.count;
     output->lane_count = options->threads;
     turns_init(&output->turns);
-    /* Sealing a stretch may need as much again. */
-    size_t capacity = options->memory / options->threads / (sink->seal ? 3 : 2);
+    /* Compressing a stretch may need as much again. */
+    size_t capacity = options->memory / options->threads / (sink->write_and_pass ? 3 : 2);
     for (size_t i = 0; i < output->lane_count; i++)
         output->lanes[i].outlet =
             (struct outlet){.sink = sink, .turns = &output->turns, .capacity = capacity};

@@ -82,3 +82,12 @@ long_keys() {
     within 32 groupx -j 64 -m 32M -g k -a 'list(t)' in.csv | cmp - expected
     within 32 groupx -j 4 -m 32M -g k -a 'list(t)' --sort k in.csv | cmp - expected
 }
+
+@test "compressed output is the same however the work is shared" {
+    groupx -g k --to json -o plain "$INPUT"
+    groupx -j 1 -g k --to json.zst "$INPUT" >expected
+    zstd -dc <expected | cmp - plain
+    within 32 groupx -j 4 -m 32M -g k --to json.zst "$INPUT" | cmp - expected
+    groupx -j 3 --buffer-rows 50000 -g k --to json.zst "$INPUT" | cmp - expected
+    within 32 groupx -j 4 -m 32M -g k --to json.gz "$INPUT" | gzip -dc | cmp - plain
+}

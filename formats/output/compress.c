@@ -18,6 +18,15 @@ struct deflater {
     uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
 };
 
+/* What one call works in. It is used again, as fresh pages would cost nearly as much as the work.
+ */
+struct compressor_space {
+    struct compressor_space *next;
+    void *work;
+    struct buffer first;
+    struct buffer packed;
+};
+
 /* These two return the size of the result, or zero. */
 static size_t compress_gzip(struct deflater *deflater, struct span bytes, char *to, size_t room)
 {
@@ -46,24 +55,141 @@ static size_t compress_zstd(void *work, size_t work_size, struct span bytes, cha
     return ZSTD_isError(size) ? 0 : size;
 }
 
-bool compress_append(enum compression compression, struct span bytes, struct buffer *out)
+static size_t work_size_of(enum compression compression)
 {
-    bool is_gzip = compression == COMPRESSION_GZIP;
-    size_t work_size = is_gzip ? sizeof(struct deflater) : ZSTD_estimateCCtxSize(LEVEL);
-    void *work = memory_alloc(work_size);
-    if (!work)
-        return false;
+    return compression == COMPRESSION_GZIP ? sizeof(struct deflater) : ZSTD_estimateCCtxSize(LEVEL);
+}
+
+/* Appends at least one frame to the space's `packed`. */
+static bool pack(enum compression compression, struct compressor_space *space, struct span bytes)
+{
     size_t size;
     do {
         struct span frame = {bytes.data, size_min(bytes.size, FRAME_SIZE)};
         size_t room = ZSTD_compressBound(frame.size) + KIB; /* gzip's worst case is no worse */
-        char *to = buffer_reserve(out, room);
-        size = !to       ? 0
-               : is_gzip ? compress_gzip(work, frame, to, room)
-                         : compress_zstd(work, work_size, frame, to, room);
-        out->size += size;
+        char *to = buffer_reserve(&space->packed, room);
+        if (!to)
+            return false;
+        size = compression == COMPRESSION_GZIP
+                   ? compress_gzip(space->work, frame, to, room)
+                   : compress_zstd(space->work, work_size_of(compression), frame, to, room);
+        space->packed.size += size;
         bytes = (struct span){bytes.data + frame.size, bytes.size - frame.size};
     } while (size && bytes.size);
-    memory_free(work);
     return size || fail(STATUS_SYSTEM, "cannot compress the output");
+}
+
+static struct compressor_space *take_space(struct compressor *self)
+{
+    pthread_mutex_lock(&self->lock);
+    struct compressor_space *space = self->idle;
+    self->idle = space ? space->next : NULL;
+    pthread_mutex_unlock(&self->lock);
+    if (space)
+        return space;
+    space = memory_zeroed(1, sizeof *space);
+    if (space && (space->work = memory_alloc(work_size_of(self->compression))))
+        return space;
+    memory_free(space);
+    return NULL;
+}
+
+static void return_space(struct compressor *self, struct compressor_space *space)
+{
+    space->first.size = 0;
+    space->packed.size = 0;
+    if (space->packed.capacity > 2 * FRAME_SIZE)
+        buffer_release(&space->packed);
+    pthread_mutex_lock(&self->lock);
+    space->next = self->idle;
+    self->idle = space;
+    pthread_mutex_unlock(&self->lock);
+}
+
+void compressor_init(struct compressor *compressor, enum compression compression,
+                     struct target *target)
+{
+    *compressor = (struct compressor){
+        .compression = compression, .target = target, .lock = PTHREAD_MUTEX_INITIALIZER};
+    turns_init(&compressor->writing);
+}
+
+void compressor_release(struct compressor *compressor)
+{
+    while (compressor->idle) {
+        struct compressor_space *space = take_space(compressor);
+        memory_free(space->work);
+        buffer_release(&space->first);
+        buffer_release(&space->packed);
+        memory_free(space);
+    }
+    buffer_release(&compressor->rest);
+    pthread_mutex_destroy(&compressor->lock);
+    turns_release(&compressor->writing);
+}
+
+/* Moves whole frames to `first` if the bytes complete one, keeps their incomplete end for the next
+ * call, and returns the whole frames between. */
+static struct span cut(struct compressor *self, struct span bytes, struct buffer *first)
+{
+    size_t lacking = size_round_up(self->rest.size, FRAME_SIZE) - self->rest.size;
+    size_t taken = size_min(lacking, bytes.size);
+    struct span whole = {bytes.data + taken, (bytes.size - taken) / FRAME_SIZE * FRAME_SIZE};
+    buffer_append(&self->rest, bytes.data, taken);
+    if (taken < lacking)
+        return whole;
+    struct buffer empty = *first;
+    *first = self->rest;
+    self->rest = empty;
+    buffer_append(&self->rest, whole.data + whole.size, bytes.size - taken - whole.size);
+    return whole;
+}
+
+static bool write_frames(struct compressor *self, uint64_t ticket, struct compressor_space *space,
+                         struct span others)
+{
+    bool written =
+        (!space->first.size || pack(self->compression, space, buffer_span(&space->first))) &&
+        (!others.size || pack(self->compression, space, others)) &&
+        turns_wait(&self->writing, ticket) &&
+        target_write(self->target, buffer_span(&space->packed));
+    if (written)
+        turns_pass(&self->writing);
+    else
+        turns_abandon(&self->writing, ticket);
+    return written;
+}
+
+bool compressor_write(struct compressor *compressor, struct span lead, struct span bytes,
+                      struct turns *callers)
+{
+    struct compressor_space *space = take_space(compressor);
+    if (!space)
+        return false;
+    buffer_append(&compressor->rest, lead.data, lead.size);
+    struct span others = cut(compressor, bytes, &space->first);
+    bool is_whole = !failed_here();
+    bool has_frames = is_whole && (space->first.size || others.size);
+    uint64_t ticket = compressor->tickets;
+    compressor->tickets += has_frames;
+    if (callers && is_whole)
+        turns_pass(callers);
+    if (has_frames)
+        is_whole = write_frames(compressor, ticket, space, others);
+    return_space(compressor, space);
+    return is_whole;
+}
+
+bool compressor_finish(struct compressor *compressor)
+{
+    if (compressor->tickets && !compressor->rest.size)
+        return true;
+    struct compressor_space *space = take_space(compressor);
+    if (!space)
+        return false;
+    struct span rest = compressor->rest.size ? buffer_span(&compressor->rest) : span_of("");
+    bool written = pack(compressor->compression, space, rest) &&
+                   target_write(compressor->target, buffer_span(&space->packed));
+    return_space(compressor, space);
+    return written;
 }

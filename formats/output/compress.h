@@ -1,8 +1,11 @@
-/* Compressing output. Each call makes whole gzip members or zstd frames, which may simply follow
- * each other in a file, so threads compress side by side. */
+/* Compressing output. It is cut at fixed offsets into gzip members or zstd frames, which may simply
+ * follow each other in a file. So threads compress side by side, and the cuts do not depend on how
+ * the work was shared. */
 #pragma once
 
 #include "engine/base/buffer.h"
+#include "engine/base/threads.h"
+#include "formats/output/target.h"
 
 enum compression {
     COMPRESSION_NONE,
@@ -10,8 +13,27 @@ enum compression {
     COMPRESSION_ZSTD,
 };
 
-/* What one call takes while it runs, beside the bytes that it appends. */
-#define COMPRESS_FOOTPRINT (1024 * KIB)
+/* What each calling thread takes, beside the compressed bytes. */
+#define COMPRESS_FOOTPRINT (1536 * KIB)
 
-/* Appends `bytes`, compressed with gzip or zstd. No bytes give an empty member or frame. */
-bool compress_append(enum compression compression, struct span bytes, struct buffer *out);
+struct compressor {
+    enum compression compression;
+    struct target *target;
+    struct buffer rest; /* the start of the next frame */
+    uint64_t tickets;
+    struct turns writing;
+    pthread_mutex_t lock; /* over `idle` */
+    struct compressor_space *idle;
+};
+
+void compressor_init(struct compressor *compressor, enum compression compression,
+                     struct target *target);
+void compressor_release(struct compressor *compressor);
+
+/* Adds `lead`, which is short, and `bytes`. One thread at a time may call; but unless `callers` is
+ * NULL, its turn is passed on before the slow part, and the next call may then begin. */
+bool compressor_write(struct compressor *compressor, struct span lead, struct span bytes,
+                      struct turns *callers);
+
+/* After all other calls have returned. No bytes at all give an empty member or frame. */
+bool compressor_finish(struct compressor *compressor);

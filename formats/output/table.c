@@ -310,7 +310,8 @@ static bool write_stretch(struct sink *sink, struct span stretch)
 static bool finish(struct sink *sink)
 {
     struct table *table = CONTAINER_OF(sink, struct table, text.sink);
-    return !failed() && (table->text.has_started || print_held(table));
+    return !failed() && (table->text.has_started || print_held(table)) &&
+           text_sink_flush(&table->text);
 }
 
 static void free_table(struct sink *sink)

@@ -12,12 +12,12 @@ bool text_sink_emit(struct text_sink *text, struct span bytes)
 {
     if (!text->options->compression)
         return target_write(text->target, bytes);
-    struct buffer packed = {0};
-    bool written =
-        compress_append(text->options->compression, bytes.size ? bytes : span_of(""), &packed) &&
-        target_write(text->target, buffer_span(&packed));
-    buffer_release(&packed);
-    return written;
+    return compressor_write(&text->compressor, span_of(""), bytes.size ? bytes : span_of(""), NULL);
+}
+
+bool text_sink_flush(struct text_sink *text)
+{
+    return !text->options->compression || compressor_finish(&text->compressor);
 }
 
 static struct span without_joint(const struct text_sink *text, struct span stretch)
@@ -26,39 +26,37 @@ static struct span without_joint(const struct text_sink *text, struct span stret
     return (struct span){stretch.data + joint_size, stretch.size - joint_size};
 }
 
-/* It is not yet known which stretch is the first, so each leaves its joint to write_stretch(). */
-static bool seal_stretch(struct sink *sink, struct buffer *stretch)
+/* The head takes the place of the first row's joint. */
+static bool write_and_pass(struct sink *sink, struct span stretch, struct turns *turns)
 {
     struct text_sink *text = text_of(sink);
-    struct buffer packed = {0};
-    bool sealed = compress_append(text->options->compression,
-                                  without_joint(text, buffer_span(stretch)), &packed);
-    stretch->size = 0;
-    buffer_append(stretch, packed.data, packed.size);
-    sealed = sealed && stretch->size == packed.size;
-    buffer_release(&packed);
-    return sealed;
+    struct span lead = span_of("");
+    if (!text->has_started) {
+        lead = text->head.size ? buffer_span(&text->head) : lead;
+        stretch = without_joint(text, stretch);
+    }
+    text->has_started = true;
+    if (text->options->compression)
+        return compressor_write(&text->compressor, lead, stretch, turns);
+    return (!lead.size || target_write(text->target, lead)) && target_write(text->target, stretch);
 }
 
 static bool write_stretch(struct sink *sink, struct span stretch)
 {
-    struct text_sink *text = text_of(sink);
-    struct span lead = text->has_started ? span_of(text->joint) : buffer_span(&text->head);
-    text->has_started = true;
-    return (!lead.size || text_sink_emit(text, lead)) &&
-           target_write(text->target, sink->seal ? stretch : without_joint(text, stretch));
+    return write_and_pass(sink, stretch, NULL);
 }
 
 static bool finish(struct sink *sink)
 {
     struct text_sink *text = text_of(sink);
     return !failed() && (text->has_started || text_sink_emit(text, buffer_span(&text->head))) &&
-           (!*text->tail || text_sink_emit(text, span_of(text->tail)));
+           (!*text->tail || text_sink_emit(text, span_of(text->tail))) && text_sink_flush(text);
 }
 
 void text_sink_free(struct sink *sink)
 {
     buffer_release(&text_of(sink)->head);
+    compressor_release(&text_of(sink)->compressor);
     memory_free(sink);
 }
 
@@ -69,7 +67,7 @@ void *text_sink_new(size_t size, struct target *target, const struct result_colu
     if (!text)
         return NULL;
     *text = (struct text_sink){
-        .sink = {.seal = options->compression ? seal_stretch : NULL,
+        .sink = {.write_and_pass = options->compression ? write_and_pass : NULL,
                  .write = write_stretch,
                  .finish = finish,
                  .free = text_sink_free},
@@ -79,6 +77,7 @@ void *text_sink_new(size_t size, struct target *target, const struct result_colu
         .joint = "",
         .tail = "",
     };
+    compressor_init(&text->compressor, options->compression, target);
     return text;
 }
 

@@ -13,6 +13,7 @@ struct text_sink {
     const char *joint;  /* encode() puts it before every row, and it is dropped from the first */
     const char *tail;
     bool has_started;
+    struct compressor compressor;
 };
 
 /* A zeroed block of `size` bytes that starts with a working text_sink; NULL on failure. */
@@ -23,8 +24,10 @@ void text_sink_free(struct sink *sink);
 /* Ends an open function: the sink, or NULL after freeing it if anything has failed. */
 struct sink *text_sink_ready(struct text_sink *text);
 
-/* Compresses and writes at once. */
+/* For a format with its own write() and finish(): it emits its bytes, and flushes after the last.
+ */
 bool text_sink_emit(struct text_sink *text, struct span bytes);
+bool text_sink_flush(struct text_sink *text);
 
 /* The text that a result shows for `cell`. It may live in `scratch`, until that is used again. */
 static inline struct span cell_text(struct value cell, struct buffer *scratch)
