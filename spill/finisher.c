@@ -171,8 +171,13 @@ static bool add_best_row(struct finisher *self, struct span key)
     size_t row = self->groups.count - 1;
     row_batch_decode(&self->groups, row, self->plan->key_count, best_row_cells(state, item));
     struct value verdict = best_rows_verdict(state, self->record, &self->groups.arena);
+    if (verdict.kind != KIND_ERROR)
+        return true;
+    /* The cell that it shows lives in the state, which the next group replaces. */
+    verdict = value_copy(verdict, &self->groups.arena);
     if (verdict.kind == KIND_ERROR)
-        row_batch_set(&self->groups, row, self->plan->key_count, verdict);
+        verdict.error->column = self->plan->query->by;
+    row_batch_set(&self->groups, row, self->plan->key_count, verdict);
     return true;
 }
 

@@ -130,3 +130,8 @@ of() {
     printf '%s\n' v "${cells[@]}" >in.csv
     prints groupx -w 'v < :p' --param p=2026-01-05T08:00:00Z -a 'max(v)' in.csv <<<$'max(v)\n2026-01-05 07:00 EST'
 }
+
+@test "--by names the text of the group that mixes it with numbers" {
+    printf 'k,v\na,1\na,apple\nb,2\nb,berry\n' >in.csv
+    fails 1 "^groupx: --by for k = 'a': 'apple' in column v " groupx -g k --top 1 --by v in.csv
+}

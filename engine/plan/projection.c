@@ -107,6 +107,8 @@ static bool check_groups(struct projection *projection, const struct rows *group
             count = i;
         }
     }
+    if (error && error->column && error->column == plan->query->by)
+        what = "--by";
     return !error || fail_group(projection, groups, projection->kept[count], what, error);
 }
 
