@@ -22,7 +22,7 @@ test-asan: needs-test
 	@$(SANITIZED) $(MAKE) $(ASAN) run-suites
 
 test-tsan: needs-test
-	@$(SANITIZED) $(MAKE) $(TSAN) run-suites
+	@$(SANITIZED) GROUPX_SANITIZED=thread $(MAKE) $(TSAN) run-suites
 
 run-suites: $(if $(filter %.bats,$(SUITES)),$(BUILD)/groupx) $(filter $(UNIT_TESTS),$(SUITES))
 	@$(RUN_TESTS) $(SUITES)

@@ -97,6 +97,7 @@ of() {
 }
 
 @test "one group may be far larger than memory" {
+    too_large_for_tsan
     seq 1500000 >in.csv
     prints within 16 groupx -m 16M --names v --no-output-header in.csv \
         -a 'median(v), count(distinct v), mode(v), sum(distinct v), fold(0, n -> n + v), top(v, 2)' \
@@ -104,6 +105,7 @@ of() {
 }
 
 @test "the best rows may be more than fit in memory" {
+    too_large_for_tsan
     seq 900000 >in.csv
     within 16 groupx -m 16M --names v --no-output-header --top 800000 --by v in.csv >out
     seq 900000 -1 100001 | cmp - out

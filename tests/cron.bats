@@ -79,6 +79,7 @@ figure() {
 }
 
 @test "every writer stays within the least memory" {
+    too_large_for_tsan
     many
     for ending in csv.gz json.zst md xlsx parquet; do
         within 16 groupx -m 16M -j 8 -g k -o "out.$ending" many.csv

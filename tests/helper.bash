@@ -43,3 +43,8 @@ within() {
         return 1
     }
 }
+
+# For a test whose point is the size of its input, and whose paths a smaller test also takes.
+too_large_for_tsan() {
+    [[ ${GROUPX_SANITIZED:-} != thread ]] || skip 'too large for ThreadSanitizer'
+}
