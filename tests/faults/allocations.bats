@@ -25,3 +25,8 @@ load helper
     expressions_job
     stops fail allocate
 }
+
+@test "compressed output" {
+    compressing_job
+    stops fail allocate
+}

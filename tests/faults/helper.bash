@@ -72,3 +72,10 @@ expressions_job() {
         -a "fold(0, n -> if(v < 5, n + v, n), (l, r) -> l + r) as f"
         --having 'count() > 0' --pivot p --sort 'g desc' -j 1 -o out.csv 1.csv)
 }
+
+# A wide column makes the output several frames long.
+compressing_job() {
+    prepare
+    sed -i "s/\$/,$(printf %012000d 0)/" 1.csv 2.csv
+    JOB=(groupx cat -j 2 -o out.csv.zst 1.csv 2.csv)
+}
