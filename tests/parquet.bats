@@ -173,8 +173,9 @@ make_long() {
     printf 'v;k\n1.234;a\n2.500;b\n' >in.csv
     groupx cat -o unshown.parquet in.csv
     type_of v unshown.parquet string
-    groupx cat --decimal , -o comma.parquet in.csv
-    prints groupx --decimal , -a 'sum(v) as s' comma.parquet <<<$'s\n3734'
+    fails 1 'convert them with number' groupx cat --decimal , -o comma.parquet in.csv
+    groupx cat --decimal , --select 'number(v) as v' -o comma.parquet in.csv
+    prints groupx -a 'sum(v) as s' comma.parquet <<<$'s\n3734'
     groupx cat --decimal . -o point.parquet in.csv
     type_of v point.parquet 'decimal(18,3)'
 }

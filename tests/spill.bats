@@ -54,8 +54,11 @@ long_keys() {
     long_keys 1000000 40 >many.csv
     within 32 groupx -m 32M -g k --no-output-header many.csv | cut -c 1000001- >ends
     seq 0 39 | LC_ALL=C sort | sed 's/$/,2/' | diff - ends
-    long_keys 4000000 1 >one.csv
-    within 32 groupx -m 32M -g k --no-output-header one.csv | cut -c 4000001- | diff - <(echo 0,2)
+    # A sanitized build copies a block to grow it, which leaves room for less.
+    local size=4000000
+    [[ -z ${GROUPX_SANITIZED:-} ]] || size=2000000
+    long_keys $size 1 >one.csv
+    within 32 groupx -m 32M -g k --no-output-header one.csv | cut -c $((size + 1))- | diff - <(echo 0,2)
 }
 
 @test "a spill file has no name, so even kill -9 leaves nothing" {
