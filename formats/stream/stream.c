@@ -2,9 +2,7 @@
  * uses its one feed only for peeking: its claims go straight to the descriptor. */
 #include "formats/stream/stream.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +13,7 @@
 #include "engine/base/stats.h"
 #include "formats/stream/magic.h"
 #include "formats/stream/origin.h"
+#include "formats/stream/shelf.h"
 
 /* What a format peeks at, and what a change of encoding holds. */
 #define BASE_FOOTPRINT (2 * FEED_BLOCK)
@@ -27,10 +26,6 @@ enum {
      */
     MOST_COMPRESSIONS = 4,
     CODING_SIZE = 96,
-
-    /* How often the next thread in line offers its core to others before it sleeps; about a
-     * millisecond. A sleeper takes so long to wake that the decompressor would stand idle. */
-    HANDOVER_SPINS = 4000,
 };
 
 struct stream {
@@ -42,13 +37,16 @@ struct stream {
     int spool;
     uint64_t spool_size;
 
-    pthread_mutex_t line; /* held by the one thread that is next for `lock` */
+    struct shelf shelf; /* for all but plain bytes */
     pthread_mutex_t lock;
     uint64_t index;
     uint64_t offset;
     uint64_t end; /* of a plain file */
     bool is_exhausted;
 };
+
+static enum claim claim_from_feed(struct stream *stream, char *to, size_t size,
+                                  struct chunk *chunk);
 
 static bool push(struct stream *stream, struct feed *feed, const char *name, size_t footprint)
 {
@@ -105,9 +103,9 @@ struct stream *stream_open(const char *path, const struct read_options *options)
         .origin = origin_open(path),
         .footprint = BASE_FOOTPRINT,
         .spool = -1,
-        .line = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    shelf_init(&stream->shelf, stream, claim_from_feed);
     stream->top = stream->origin ? &stream->origin->feed : NULL;
     if (!stream->top || !push_layers(stream)) {
         stream_free(stream);
@@ -131,7 +129,7 @@ void stream_free(struct stream *stream)
         stream->top = feed_free(stream->top);
     if (stream->spool >= 0)
         close(stream->spool);
-    pthread_mutex_destroy(&stream->line);
+    shelf_release(&stream->shelf);
     pthread_mutex_destroy(&stream->lock);
     memory_free(stream);
 }
@@ -153,7 +151,7 @@ bool stream_is_plain_file(const struct stream *stream)
 
 size_t stream_footprint(const struct stream *stream)
 {
-    return stream->footprint;
+    return stream->footprint + (stream->coding[0] ? shelf_footprint() : 0);
 }
 
 uint64_t stream_size(const struct stream *stream)
@@ -248,19 +246,6 @@ int stream_spool(struct stream *stream, uint64_t *size)
     return stream->spool;
 }
 
-static void lock_promptly(struct stream *stream)
-{
-    pthread_mutex_lock(&stream->line);
-    int spins = 0;
-    while (spins < HANDOVER_SPINS && pthread_mutex_trylock(&stream->lock) == EBUSY) {
-        sched_yield();
-        spins++;
-    }
-    if (spins == HANDOVER_SPINS)
-        pthread_mutex_lock(&stream->lock);
-    pthread_mutex_unlock(&stream->line);
-}
-
 /* Under the lock. Numbers the next chunk, and places any failure to read it there. */
 static bool begin_chunk(struct stream *stream, struct chunk *chunk)
 {
@@ -297,11 +282,7 @@ static enum claim claim_from_file(struct stream *stream, char *to, size_t size, 
 
 static enum claim claim_from_feed(struct stream *stream, char *to, size_t size, struct chunk *chunk)
 {
-    /* Waiting for a pipe, a core is better left to whoever fills it. */
-    if (stream->coding[0])
-        lock_promptly(stream);
-    else
-        pthread_mutex_lock(&stream->lock);
+    pthread_mutex_lock(&stream->lock);
     enum claim claim = CLAIM_END;
     if (begin_chunk(stream, chunk)) {
         ssize_t count = feed_read(stream->top, to, size);
@@ -316,7 +297,8 @@ enum claim stream_claim(struct stream *stream, char *to, size_t size, struct chu
 {
     if (stream_is_plain_file(stream))
         return claim_from_file(stream, to, size, chunk);
-    return claim_from_feed(stream, to, size, chunk);
+    return stream->coding[0] ? shelf_claim(&stream->shelf, to, size, chunk)
+                             : claim_from_feed(stream, to, size, chunk);
 }
 
 static bool look_inside(const char *path, bool has_records, struct stream_survey *survey)
@@ -328,7 +310,8 @@ static bool look_inside(const char *path, bool has_records, struct stream_survey
     bool is_read = !origin->is_regular || feed_peek(&origin->feed, MAGIC_SIZE, &head);
     const struct decompressor *decompressor = magic_decompressor(head, has_records);
     survey->is_plain = origin->is_regular && !decompressor;
-    survey->footprint = BASE_FOOTPRINT + (decompressor ? decompressor->footprint(head) : 0);
+    survey->footprint =
+        BASE_FOOTPRINT + (decompressor ? decompressor->footprint(head) + shelf_footprint() : 0);
     survey->size -= origin->start;
     survey->head_size = size_min(head.size, MAGIC_SIZE);
     if (head.size)
@@ -349,7 +332,7 @@ bool stream_survey(const char *path, const struct read_options *options, bool lo
     bool is_regular = S_ISREG(status.st_mode);
     *survey = (struct stream_survey){
         .size = is_regular ? (uint64_t)status.st_size : SIZE_UNKNOWN,
-        .footprint = size_min(UNSEEN_FOOTPRINT, memory_limit() / 8),
+        .footprint = size_min(UNSEEN_FOOTPRINT, memory_limit() / 8) + shelf_footprint(),
         .is_plain = is_regular,
     };
     return !is_regular || !looks_inside || look_inside(path, options->record != NULL, survey);

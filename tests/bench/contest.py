@@ -135,8 +135,8 @@ class Contest:
         return "0" == output_of(duckdb(
             "CREATE MACRO near(a, b) AS coalesce(abs(a - b) <= 1e-12 + 1e-9 * abs(b) AND"
             " (a != floor(a) OR b != floor(b) OR a = b), false);"
-            "CREATE MACRO same(a, b) AS a IS NOT DISTINCT FROM nullif(b, 'nan')"
-            " OR near(try_cast(a AS DOUBLE), try_cast(b AS DOUBLE));"
+            "CREATE MACRO same(a, b) AS CASE WHEN a IS NOT DISTINCT FROM nullif(b, 'nan') THEN true"
+            " ELSE near(try_cast(a AS DOUBLE), try_cast(b AS DOUBLE)) END;"
             f"SELECT count(*) FROM {ours} a POSITIONAL JOIN {theirs} b WHERE NOT ({same})"))
 
     def fault(self, timings: dict[str, Timing]) -> str:
