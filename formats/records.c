@@ -72,6 +72,7 @@ ALWAYS_INLINE uint64_t load_high(const char *field, unsigned spare_bits, bool is
 ALWAYS_INLINE void load_integers(struct stride stride, unsigned spare_bits, bool is_big_endian,
                                  bool is_signed, struct value *cells)
 {
+#pragma GCC unroll 4
     for (size_t i = 0; i < stride.count; i++) {
         uint64_t high = load_high(stride_at(stride, i), spare_bits, is_big_endian);
         int64_t units = is_signed ? (int64_t)high >> spare_bits : (int64_t)(high >> spare_bits);
@@ -79,8 +80,8 @@ ALWAYS_INLINE void load_integers(struct stride stride, unsigned spare_bits, bool
     }
 }
 
-static unsigned read_integers(struct record_cursor *self, const struct field *field,
-                              struct stride stride, struct value *cells)
+ALWAYS_INLINE unsigned read_integers(struct record_cursor *self, const struct field *field,
+                                     struct stride stride, struct value *cells)
 {
     unsigned spare_bits = (unsigned)(8 * (sizeof(uint64_t) - field->size));
     bool is_signed = field->type == FIELD_SIGNED;
@@ -101,14 +102,21 @@ static unsigned read_integers(struct record_cursor *self, const struct field *fi
     return kinds;
 }
 
-static unsigned read_floats(struct record_cursor *self, const struct field *field,
-                            struct stride stride, struct value *cells)
+ALWAYS_INLINE void load_floats(struct stride stride, size_t size, bool is_big_endian, char *to)
 {
-    unsigned spare_bits = (unsigned)(8 * (sizeof(uint64_t) - field->size));
-    bool is_big_endian = self->records->options->big_endian;
-    char *to = (char *)self->gathered;
-    for (size_t i = 0; i < stride.count; i++, to += field->size)
+    unsigned spare_bits = (unsigned)(8 * (sizeof(uint64_t) - size));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < stride.count; i++, to += size)
         store64(to, load_high(stride_at(stride, i), spare_bits, is_big_endian) >> spare_bits);
+}
+
+ALWAYS_INLINE unsigned read_floats(struct record_cursor *self, const struct field *field,
+                                   struct stride stride, struct value *cells)
+{
+    if (self->records->options->big_endian)
+        load_floats(stride, field->size, true, (char *)self->gathered);
+    else
+        load_floats(stride, field->size, false, (char *)self->gathered);
     if (field->size == sizeof(float))
         return number_from_floats(self->gathered, stride.count, cells, &self->arena);
     return number_from_doubles(self->gathered, stride.count, cells, &self->arena);
@@ -149,6 +157,13 @@ static void read_texts(const struct records *records, const struct field *field,
     out->is_ascii = !(seen & 0x8080808080808080);
 }
 
+ALWAYS_INLINE unsigned read_numbers(struct record_cursor *self, const struct field *field,
+                                    struct stride stride, struct value *cells)
+{
+    return field->type == FIELD_FLOAT ? read_floats(self, field, stride, cells)
+                                      : read_integers(self, field, stride, cells);
+}
+
 static void cursor_read(struct cursor *cursor, size_t column, const uint16_t *rows, size_t count,
                         struct vector *out)
 {
@@ -164,10 +179,11 @@ static void cursor_read(struct cursor *cursor, size_t column, const uint16_t *ro
     struct stride stride = {self->data + self->first * step + field->offset, step, rows, count};
     if (field->type == FIELD_TEXT)
         read_texts(records, field, stride, out);
-    else if (field->type == FIELD_FLOAT)
-        out->kinds = read_floats(self, field, stride, out->cells);
-    else
-        out->kinds = read_integers(self, field, stride, out->cells);
+    else if (rows)
+        out->kinds = read_numbers(self, field, stride, out->cells);
+    else /* a copy of the loops that has no selection to follow */
+        out->kinds =
+            read_numbers(self, field, (struct stride){stride.start, step, NULL, count}, out->cells);
 }
 
 static void locate_in_chunk(const struct record_cursor *self, size_t record,

@@ -22,7 +22,8 @@ enum notation number_notation_shown(struct span cell);
 
 /* The shortest decimals that read back as the same floats, flagged VALUE_FLOAT and perhaps padded
  * with zeros to a common scale. NaN is missing; the infinities are the texts inf and -inf. The
- * floats need no alignment. Returns the KIND_BITs of the results. */
+ * floats need no alignment, and are followed by READ_SLACK. Returns the KIND_BITs of the results.
+ */
 unsigned number_from_doubles(const void *doubles, size_t count, struct value *results,
                              struct arena *arena);
 unsigned number_from_floats(const void *floats, size_t count, struct value *results,

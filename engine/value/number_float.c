@@ -5,8 +5,6 @@
  * multiple of ten. The multiple, if there is one, is the shortest choice; otherwise it is the
  * integer nearest to the float. The scaling is exact: in 128 bits for everyday sizes, else through
  * GMP. */
-#include <math.h>
-
 #include "engine/value/number.h"
 #include "engine/value/wide.h"
 
@@ -112,51 +110,68 @@ ALWAYS_INLINE struct value shortest_decimal(const char *bytes, const struct floa
     return with_float_flag(value_number(units, (unsigned)scale), VALUE_FLOAT);
 }
 
+typedef double two_doubles __attribute__((vector_size(16)));
+typedef float two_floats __attribute__((vector_size(8)));
+typedef int64_t two_words __attribute__((vector_size(16)));
+
+/* The scale that a column's floats have shown so far. */
+struct usual_scale {
+    double power;
+    uint64_t shape;
+};
+
 /* Most floats began as short decimals of one scale. If the float, rounded to that scale, divides
- * back to itself, that is its decimal. Zero always does. */
-ALWAYS_INLINE bool try_scale(const char *bytes, double power, const struct float_format *format,
-                             int64_t *units)
+ * back to itself, that is its decimal. Zero always does. Tries this float and the next, and returns
+ * a mask for each. */
+ALWAYS_INLINE two_words try_scale(const char *bytes, double power,
+                                  const struct float_format *format, two_words *units)
 {
-    double number;
-    float narrow;
-    if (format->size == sizeof number) {
-        memcpy(&number, bytes, sizeof number);
+    two_doubles numbers;
+    two_floats narrow;
+    if (format->size == sizeof(double)) {
+        memcpy(&numbers, bytes, sizeof numbers);
     } else {
         memcpy(&narrow, bytes, sizeof narrow);
-        number = narrow;
+        numbers = __builtin_convertvector(narrow, two_doubles);
     }
-    double rounded = number * power + ROUNDER - ROUNDER;
-    if (!(fabs(rounded) < format->short_units))
-        return false;
-    *units = (int64_t)rounded;
-    double back = rounded / power;
-    return (format->size == sizeof number ? back : (float)back) == number;
+    two_doubles shifted = numbers * power + ROUNDER;
+    two_doubles rounded = shifted - ROUNDER;
+    two_doubles back = rounded / power;
+    if (format->size == sizeof(float))
+        back = __builtin_convertvector(__builtin_convertvector(back, two_floats), two_doubles);
+    *units = (two_words)shifted - (two_words)(two_doubles){ROUNDER, ROUNDER};
+    two_doubles magnitudes = (two_doubles)((two_words)rounded & INT64_MAX);
+    return (two_words)(back == numbers) & (two_words)(magnitudes < format->short_units);
+}
+
+ALWAYS_INLINE struct value learn_scale(struct value number, struct usual_scale *usual,
+                                       const struct float_format *format)
+{
+    if (number.kind != KIND_NUMBER || number.units % 100)
+        return number;
+    number = small_trim(number);
+    if (number.scale <= format->short_scale &&
+        (double)magnitude_of(number.units) < format->short_units / 10)
+        *usual = (struct usual_scale){(double)decimal_powers[number.scale], number.shape};
+    return number;
 }
 
 ALWAYS_INLINE unsigned from_floats(const char *bytes, size_t count, struct value *results,
                                    const struct float_format *format, struct arena *arena)
 {
-    unsigned kinds = 0;
-    double power = 1;
-    uint64_t shape = value_shape(KIND_NUMBER, 0, 0, VALUE_FLOAT);
-    for (size_t i = 0; i < count; i++, bytes += format->size) {
-        int64_t units;
-        if (try_scale(bytes, power, format, &units)) {
-            results[i] = (struct value){.units = units, .shape = shape};
-            kinds |= KIND_BIT(KIND_NUMBER);
-            continue;
+    unsigned kinds = KIND_BIT(KIND_NUMBER);
+    struct usual_scale usual = {1, value_shape(KIND_NUMBER, 0, 0, VALUE_FLOAT)};
+    for (size_t i = 0; i < count; i++) {
+        two_words units;
+        two_words fits = try_scale(bytes + i * format->size, usual.power, format, &units);
+        results[i] = (struct value){.units = units[0], .shape = usual.shape};
+        if (LIKELY((fits[0] & fits[1]) && i + 1 < count)) {
+            results[++i] = (struct value){.units = units[1], .shape = usual.shape};
+        } else if (!fits[0]) {
+            struct value number = shortest_decimal(bytes + i * format->size, format, arena);
+            results[i] = learn_scale(number, &usual, format);
+            kinds |= KIND_BIT(number.kind);
         }
-        struct value number = shortest_decimal(bytes, format, arena);
-        if (number.kind == KIND_NUMBER && number.units % 100 == 0) {
-            number = small_trim(number);
-            if (number.scale <= format->short_scale &&
-                (double)magnitude_of(number.units) < format->short_units / 10) {
-                power = (double)decimal_powers[number.scale];
-                shape = number.shape;
-            }
-        }
-        results[i] = number;
-        kinds |= KIND_BIT(number.kind);
     }
     return kinds;
 }

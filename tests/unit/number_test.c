@@ -258,8 +258,8 @@ static void floats_are_shortest(void **state)
     (void)state;
     uint64_t seed = 3;
     for (size_t round = 0; round < 240; round++) {
-        double doubles[CELLS];
-        float floats[CELLS];
+        double doubles[CELLS + READ_SLACK / sizeof(double)] = {0};
+        float floats[CELLS + READ_SLACK / sizeof(float)] = {0};
         for (size_t i = 0; i < CELLS; i++) {
             doubles[i] = random_double(&seed, round % 4);
             floats[i] = (float)(fabs(doubles[i]) < 1e38 ? doubles[i] : ldexp(1, (int)i - 149));
@@ -278,14 +278,14 @@ static void floats_are_shortest(void **state)
 static void special_floats(void **state)
 {
     (void)state;
-    const double doubles[] = {1.125, 2, -0.0, NAN, INFINITY, -INFINITY, 1e23, 0.1 + 0.2};
+    const double doubles[16] = {1.125, 2, -0.0, NAN, INFINITY, -INFINITY, 1e23, 0.1 + 0.2};
     static const char *const wanted[] = {
         "1.125", "2", "0", "", "inf", "-inf", "100000000000000000000000", "0.30000000000000004"};
-    struct value results[COUNT_OF(doubles)];
-    assert_int_equal(number_from_doubles(doubles, COUNT_OF(doubles), results, &scratch),
+    struct value results[COUNT_OF(wanted)];
+    assert_int_equal(number_from_doubles(doubles, COUNT_OF(wanted), results, &scratch),
                      KIND_BIT(KIND_MISSING) | KIND_BIT(KIND_TEXT) | KIND_BIT(KIND_NUMBER) |
                          KIND_BIT(KIND_BIG));
-    for (size_t i = 0; i < COUNT_OF(doubles); i++)
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
         assert_shows(results[i], wanted[i]);
 }
 
