@@ -1,13 +1,14 @@
 /* Batches are always taken from the input that is furthest behind, and go into a small sort, the
  * window. Every key below that input's last one is complete. From time to time those are written,
  * and the rest, at most a batch from each input, start the next window. A group larger than memory
- * simply makes its window spill. */
+ * simply makes its window spill. A second thread writes one window while the next one fills. */
 #include "spill/sorted.h"
 
 #include <time.h>
 
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
+#include "engine/base/threads.h"
 #include "spill/finisher.h"
 #include "spill/gather.h"
 #include "spill/sorted_input.h"
@@ -19,22 +20,39 @@
 #define WINDOW_ROW_BYTES KIB /* fewer rows where the memory is not this much for each */
 #define WINDOW_NANOSECONDS 100000000
 
+/* A window's sort, its table and the stages each get one share of the memory. */
+#define SHARES 3
+#define OVERLAPPED_SHARES 6
+
+struct window {
+    struct sort *sort;
+    struct gather *gather;
+    struct buffer bound; /* the keys below it are complete; empty in the last window */
+    bool has_rows;       /* in it or before it */
+};
+
 struct streaming {
     struct group_format format;
     struct spill_options options;
-    struct stage *stage;
-    struct finisher *finisher; /* NULL where rows are only merged */
+    bool overlaps;
+    size_t share;
+
+    /* The reading side. */
+    const struct sorted_inputs *sources;
+    struct row_judge *judge;
     struct sorted_input *inputs;
     size_t input_count;
-    uint64_t pieces;
-    bool has_rows;
-    struct buffer written_below;
+    size_t opened;
+    struct window filling;
+    struct buffer last_bound;
     struct arena scratch;
 
-    struct sort *window;
-    struct gather *gather;
-    uint64_t window_rows;
-    int64_t window_start;
+    /* The writing side. */
+    struct window full;
+    struct window written; /* its keys from the bound on go into the next */
+    struct stage *stage;
+    struct finisher *finisher; /* NULL where rows are only merged */
+    uint64_t pieces;
 };
 
 static int64_t now(void)
@@ -44,44 +62,62 @@ static int64_t now(void)
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
-static bool open_window(struct streaming *self)
+static bool open_window(struct streaming *self, struct window *window)
 {
-    self->window_rows = 0;
-    self->window_start = now();
-    self->window = sort_new(&(struct sort_options){
+    window->sort = sort_new(&(struct sort_options){
         .threads = 1,
-        .memory = self->options.memory / 3,
+        .memory = self->share,
         .temp_directory = self->options.temp_directory,
         .always_spills = self->options.buffer_rows != 0,
         .combiner_new = self->finisher ? group_combiner_new : NULL,
         .context = &self->format,
     });
-    if (self->window && self->finisher)
-        self->gather = gather_new(&(struct gather_options){
+    if (window->sort && self->finisher)
+        window->gather = gather_new(&(struct gather_options){
             .format = &self->format,
-            .sorter = sort_sorter(self->window, 0),
-            .memory = self->options.memory / 3,
+            .sorter = sort_sorter(window->sort, 0),
+            .memory = self->share,
             .buffer_rows = self->options.buffer_rows,
         });
     return !failed();
 }
 
-static bool seal_window(struct streaming *self)
+static void release_window(struct window *window)
 {
-    bool is_unloaded = !self->gather || gather_unload(self->gather);
-    gather_free(self->gather);
-    self->gather = NULL;
-    return is_unloaded && sort_seal(self->window);
+    gather_free(window->gather);
+    sort_free(window->sort);
+    buffer_release(&window->bound);
+    *window = (struct window){0};
 }
 
-static bool write_below(struct streaming *self, struct span bound)
+static bool carry_over(const struct window *from, struct window *to)
+{
+    struct run_merge input;
+    bool done =
+        sort_open(from->sort, 0, (struct key_range){.low = buffer_span(&from->bound)}, &input);
+    for (struct merged merged; done && merge_next(input.merge, &merged);)
+        done = sorter_add(sort_sorter(to->sort, 0), merged.entry);
+    run_merge_release(&input);
+    return done;
+}
+
+static bool seal_window(struct window *window)
+{
+    bool is_unloaded = !window->gather || gather_unload(window->gather);
+    gather_free(window->gather);
+    window->gather = NULL;
+    return is_unloaded && sort_seal(window->sort);
+}
+
+static bool write_below_bound(struct streaming *self, const struct window *window)
 {
     struct stage *stage = self->stage;
     uint64_t piece = self->pieces++;
     struct run_merge input;
-    bool done = sort_open(self->window, 0, (struct key_range){.high = bound}, &input);
+    bool done =
+        sort_open(window->sort, 0, (struct key_range){.high = buffer_span(&window->bound)}, &input);
     if (done && self->finisher) {
-        done = finisher_run(self->finisher, piece, self->has_rows ? input.merge : NULL);
+        done = finisher_run(self->finisher, piece, window->has_rows ? input.merge : NULL);
         done = stage->end_piece(stage, 0, piece, done);
     } else if (done) {
         done =
@@ -91,36 +127,19 @@ static bool write_below(struct streaming *self, struct span bound)
     return done;
 }
 
-static bool carry_over(struct streaming *self, struct span bound)
+static bool write_window(struct streaming *self)
 {
-    struct sort *old = self->window;
-    struct run_merge input;
-    bool done = sort_open(old, 0, (struct key_range){.low = bound}, &input);
-    done = open_window(self) && done;
-    for (struct merged merged; done && merge_next(input.merge, &merged);)
-        done = sorter_add(sort_sorter(self->window, 0), merged.entry);
-    run_merge_release(&input);
-    sort_free(old);
-    return done && !failed();
-}
-
-static bool move_window(struct streaming *self, struct span bound)
-{
-    size_t rows = size_min(WINDOW_ROWS, self->options.memory / WINDOW_ROW_BYTES);
-    size_t batches = self->input_count * WINDOW_BATCHES * self->format.plan->batch_rows;
-    bool is_due = self->window_rows >= size_max(rows, batches) ||
-                  now() - self->window_start > WINDOW_NANOSECONDS;
-    if (!is_due || span_compare(bound, buffer_span(&self->written_below)) <= 0)
-        return true;
-    self->written_below.size = 0;
-    buffer_append(&self->written_below, bound.data, bound.size);
-    return seal_window(self) && write_below(self, bound) && carry_over(self, bound);
+    bool is_carried = !self->written.sort || carry_over(&self->written, &self->full);
+    release_window(&self->written);
+    self->written = self->full;
+    self->full = (struct window){0};
+    return is_carried && seal_window(&self->written) && write_below_bound(self, &self->written);
 }
 
 /* Equal keys keep the order of the input. */
 static bool add_rows(struct streaming *self, const struct scanned *scanned)
 {
-    struct sorter *sorter = sort_sorter(self->window, 0);
+    struct sorter *sorter = sort_sorter(self->filling.sort, 0);
     arena_reset(&self->scratch);
     notation_watch_rows(self->options.notations, scanned, scanned->count);
     for (size_t row = 0; row < scanned->count; row++) {
@@ -137,17 +156,18 @@ static bool add_rows(struct streaming *self, const struct scanned *scanned)
     return true;
 }
 
-/* Closes the input at its end. */
-static bool read_batch(struct streaming *self, struct sorted_input *input)
+/* Counts the rows. Closes the input at its end. */
+static bool read_batch(struct streaming *self, struct sorted_input *input, uint64_t *rows)
 {
     struct scanned scanned;
     if (!sorted_input_next(input, self->format.plan, &scanned)) {
         sorted_input_close(input);
         return !failed();
     }
-    self->window_rows += scanned.count;
-    self->has_rows |= scanned.count != 0;
-    return self->gather ? gather_add(self->gather, &scanned) : add_rows(self, &scanned);
+    *rows += scanned.count;
+    self->filling.has_rows |= scanned.count != 0;
+    struct gather *gather = self->filling.gather;
+    return gather ? gather_add(gather, &scanned) : add_rows(self, &scanned);
 }
 
 static struct sorted_input *furthest_behind(const struct streaming *self)
@@ -162,25 +182,69 @@ static struct sorted_input *furthest_behind(const struct streaming *self)
     return behind;
 }
 
-static bool read_inputs(struct streaming *self, const struct sorted_inputs *inputs,
-                        struct row_judge *judge)
+/* NULL when all have ended, or on failure. */
+static struct sorted_input *next_to_read(struct streaming *self)
 {
-    for (size_t next = 0; next < inputs->count;) {
+    const struct sorted_inputs *sources = self->sources;
+    while (!furthest_behind(self) && self->opened < sources->count) {
         for (size_t i = 0; i < self->input_count; i++) {
-            struct cursor *cursor = inputs->open(inputs->context, next++);
-            if (!sorted_input_open(&self->inputs[i], self->format.plan, cursor, judge))
-                return false;
+            struct cursor *cursor = sources->open(sources->context, self->opened++);
+            if (!sorted_input_open(&self->inputs[i], self->format.plan, cursor, self->judge))
+                return NULL;
         }
-        for (struct sorted_input *input; self->stage->wanted && (input = furthest_behind(self));) {
-            if (inputs->are_open_together && !move_window(self, buffer_span(&input->last_key)))
-                return false;
-            if (self->stage->wanted && !read_batch(self, input))
-                return false;
+    }
+    return furthest_behind(self);
+}
+
+static bool is_due(const struct streaming *self, uint64_t rows, int64_t start)
+{
+    size_t enough = size_min(WINDOW_ROWS, self->options.memory / WINDOW_ROW_BYTES);
+    size_t batches = self->input_count * WINDOW_BATCHES * self->format.plan->batch_rows;
+    return self->sources->are_open_together &&
+           (rows >= size_max(enough, batches) || now() - start > WINDOW_NANOSECONDS);
+}
+
+static void fill_window(struct streaming *self)
+{
+    int64_t start = now();
+    uint64_t rows = 0;
+    bool going = open_window(self, &self->filling);
+    for (struct sorted_input *input; going && (input = next_to_read(self));) {
+        struct span bound = buffer_span(&input->last_key);
+        if (is_due(self, rows, start) && span_compare(bound, buffer_span(&self->last_bound)) > 0) {
+            self->last_bound.size = 0;
+            buffer_append(&self->last_bound, bound.data, bound.size);
+            buffer_append(&self->filling.bound, bound.data, bound.size);
+            return;
         }
-        if (!self->stage->wanted)
+        going = read_batch(self, input, &rows);
+    }
+}
+
+/* The writer is the second thread. Its rows came first, so its failure, at position zero, wins. */
+static void work_one_side(void *context, size_t side)
+{
+    if (side == 0)
+        fill_window(context);
+    else
+        write_window(context);
+}
+
+static bool stream_windows(struct streaming *self)
+{
+    fill_window(self);
+    while (!failed()) {
+        self->full = self->filling;
+        self->filling = (struct window){.has_rows = self->full.has_rows};
+        bool is_last = !self->full.bound.size;
+        if (self->overlaps && !is_last)
+            threads_run(2, work_one_side, self);
+        else if (write_window(self) && !is_last && self->stage->wanted)
+            fill_window(self);
+        else
             break;
     }
-    return true;
+    return !failed();
 }
 
 static void release(struct streaming *self)
@@ -188,12 +252,13 @@ static void release(struct streaming *self)
     for (size_t i = 0; self->inputs && i < self->input_count; i++)
         sorted_input_close(&self->inputs[i]);
     memory_free(self->inputs);
-    gather_free(self->gather);
-    sort_free(self->window);
+    release_window(&self->filling);
+    release_window(&self->full);
+    release_window(&self->written);
     finisher_free(self->finisher);
     if (self->stage)
         self->stage->free(self->stage);
-    buffer_release(&self->written_below);
+    buffer_release(&self->last_bound);
     arena_release(&self->scratch);
 }
 
@@ -201,17 +266,18 @@ bool sorted_run(const struct plan *plan, const struct spill_options *options,
                 const struct sorted_inputs *inputs, struct row_judge *judge,
                 struct sink_opener *opener)
 {
-    struct streaming self = {.format = group_format(plan), .options = *options};
+    struct streaming self = {
+        .format = group_format(plan), .options = *options, .sources = inputs, .judge = judge};
+    self.overlaps = options->threads > 1;
+    self.share = options->memory / (self.overlaps ? OVERLAPPED_SHARES : SHARES);
     self.options.threads = 1;
     self.input_count = inputs->are_open_together ? inputs->count : 1;
     self.inputs = memory_zeroed(self.input_count, sizeof *self.inputs);
-    struct stage_options staging = stage_options(plan, &self.options, opener, options->memory / 3);
+    struct stage_options staging = stage_options(plan, &self.options, opener, self.share);
     self.stage = self.inputs ? stages_new(&staging) : NULL;
     if (self.stage && plan->query->form != QUERY_ROWS)
         self.finisher = finisher_new(&self.format, self.stage, 0);
-    bool done = !failed() && open_window(&self) && read_inputs(&self, inputs, judge) &&
-                seal_window(&self) && write_below(&self, (struct span){0}) &&
-                self.stage->finish(self.stage);
+    bool done = !failed() && stream_windows(&self) && self.stage->finish(self.stage);
     release(&self);
     return done;
 }

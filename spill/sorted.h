@@ -16,7 +16,7 @@ struct sorted_inputs {
     void *context;
 };
 
-/* Works on one thread. */
+/* Works on one thread, or on two if the options allow more. */
 bool sorted_run(const struct plan *plan, const struct spill_options *options,
                 const struct sorted_inputs *inputs, struct row_judge *judge,
                 struct sink_opener *opener);
