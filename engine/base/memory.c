@@ -1,5 +1,6 @@
 #include "engine/base/memory.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -10,11 +11,17 @@
 #define HUGE_PAGE (2 * MIB)
 
 /* Larger blocks are mapped, so that freeing them really lowers resident memory. Lower costs system
- * calls and page faults; higher lets malloc hoard. Sanitizers only watch malloc. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(MEMORY_ALL_MALLOC)
-#define MAP_THRESHOLD SIZE_MAX
-#else
+ * calls and page faults; higher lets malloc hoard, which only an ample limit can afford. */
 #define MAP_THRESHOLD (64 * KIB)
+#define AMPLE_MAP_THRESHOLD (512 * KIB)
+#define AMPLE_LIMIT (1024 * MIB)
+#define AMPLE_HOARD (4 * MIB)
+
+/* Sanitizers only watch malloc. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(MEMORY_ALL_MALLOC)
+#define MAY_MAP false
+#else
+#define MAY_MAP true
 #endif
 
 /* Blocks from this size up get whole huge pages, which speeds up random access a good deal. No
@@ -25,7 +32,8 @@
 /* Stands just before each block. */
 struct header {
     size_t footprint; /* what is charged to the budget */
-    size_t size;
+    size_t size : 63;
+    bool is_mapped : 1;
 };
 
 enum {
@@ -34,11 +42,15 @@ enum {
 
 static size_t process_limit = SIZE_MAX;
 static size_t largest_record = UINT32_MAX / 4;
+static size_t map_threshold = MAP_THRESHOLD;
 static atomic_size_t used;
 
 void memory_set_limit(size_t limit, size_t record_limit)
 {
     process_limit = limit;
+    map_threshold = limit >= AMPLE_LIMIT ? AMPLE_MAP_THRESHOLD : MAP_THRESHOLD;
+    mallopt(M_MMAP_THRESHOLD, (int)(2 * map_threshold));
+    mallopt(M_TRIM_THRESHOLD, (int)(limit >= AMPLE_LIMIT ? AMPLE_HOARD : 2 * MAP_THRESHOLD));
     /* A cell's length has 32 bits, and escaping may double it. */
     largest_record = size_min(record_limit, UINT32_MAX / 4);
 }
@@ -91,7 +103,7 @@ void memory_refund(size_t size)
 
 static bool is_mapped(size_t size)
 {
-    return size >= MAP_THRESHOLD;
+    return MAY_MAP && size >= map_threshold;
 }
 
 static size_t footprint_of(size_t size)
@@ -138,7 +150,7 @@ void *memory_alloc(size_t size)
         return NULL;
     }
     struct header *block = (void *)(start + (is_mapped(size) ? MAPPED_OFFSET : sizeof *block));
-    block[-1] = (struct header){footprint, size};
+    block[-1] = (struct header){footprint, size, is_mapped(size)};
     return block;
 }
 
@@ -179,14 +191,14 @@ static void *remap(struct header *block, size_t size)
     if (after >= HUGE_PAGE)
         madvise(start, after, MADV_HUGEPAGE);
     block = (void *)(start + MAPPED_OFFSET);
-    block[-1] = (struct header){after, size};
+    block[-1] = (struct header){after, size, true};
     return block;
 }
 
 /* Pages that are small stay small when they move, so a block is copied into its first huge ones. */
 static bool can_remap(const struct header *old, size_t size)
 {
-    if (!is_mapped(old->size) || !is_mapped(size) || size > SIZE_MAX / 2)
+    if (!old->is_mapped || !is_mapped(size) || size > SIZE_MAX / 2)
         return false;
     return old->footprint >= HUGE_PAGE || footprint_of(size) % HUGE_PAGE != 0;
 }
@@ -210,7 +222,7 @@ void memory_free(void *block)
         return;
     struct header *header = (struct header *)block - 1;
     size_t footprint = header->footprint;
-    if (is_mapped(header->size))
+    if (header->is_mapped)
         munmap((char *)block - MAPPED_OFFSET, footprint);
     else
         free(header);

@@ -4,26 +4,41 @@
 
 #include "engine/base/memory.h"
 
-static _Atomic uint64_t own_counters[STAT_COUNT];
-static _Atomic uint64_t *_Atomic counters = own_counters;
+/* Threads add to different copies of the counters, so that no cache line passes between them. */
+#define LANES 32
+
+struct lane {
+    _Alignas(CACHE_LINE) _Atomic uint64_t counters[STAT_COUNT];
+};
+
+static struct lane own_lanes[LANES];
+static struct lane *_Atomic lanes = own_lanes;
+static atomic_size_t threads_seen;
+static _Thread_local size_t thread_number;
 
 void stats_add(enum counter counter, uint64_t amount)
 {
-    atomic_fetch_add_explicit(&counters[counter], amount, memory_order_relaxed);
+    if (UNLIKELY(!thread_number))
+        thread_number = ++threads_seen;
+    atomic_fetch_add_explicit(&lanes[thread_number % LANES].counters[counter], amount,
+                              memory_order_relaxed);
 }
 
 uint64_t stats_get(enum counter counter)
 {
-    return atomic_load_explicit(&counters[counter], memory_order_relaxed);
+    uint64_t total = 0;
+    for (size_t i = 0; i < LANES; i++)
+        total += atomic_load_explicit(&lanes[i].counters[counter], memory_order_relaxed);
+    return total;
 }
 
 bool stats_share(void)
 {
-    _Atomic uint64_t *shared = memory_shared(sizeof own_counters);
+    struct lane *shared = memory_shared(sizeof own_lanes);
     if (!shared)
         return false;
     for (size_t i = 0; i < STAT_COUNT; i++)
-        shared[i] = counters[i];
-    counters = shared;
+        shared->counters[i] = stats_get(i);
+    lanes = shared;
     return true;
 }
