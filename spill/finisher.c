@@ -80,8 +80,12 @@ void finisher_share(struct finisher *finisher, struct sort *sort, size_t share)
 
 static struct finishing finishing_of(struct finisher *self, const struct call *call, char *record)
 {
-    return (struct finishing){call, record + call->state->offset, record + call->work_offset,
-                              &self->groups.arena, &self->scratch};
+    return (struct finishing){call,
+                              record + call->state->offset,
+                              record + call->work_offset,
+                              &self->groups.arena,
+                              &self->scratch,
+                              self->format->copying_threads};
 }
 
 static void finish_column(struct finisher *self, size_t index)

@@ -26,6 +26,7 @@ struct group_format {
     /* Optional, for each state: its bag stays in its table, and the payload holds the struct bag in
      * place of entries. Such runs must not leave the process. */
     const bool *bag_stays;
+    size_t copying_threads; /* for such bags, as in struct finishing */
 };
 
 struct group_format group_format(const struct plan *plan);

@@ -129,12 +129,16 @@ static void let_bags_stay(struct groupby *groupby)
         tables += holdings.footprint;
         largest_group += holdings.largest_bag;
     }
-    size_t takers = groupby->format.plan->key_count ? groupby->options.threads : 1;
-    size_t held = tables + takers * largest_group * TAKE_ALL_BYTES;
-    if (!tables || held > groupby->options.memory / 8 * 3)
+    bool has_keys = groupby->format.plan->key_count;
+    size_t threads = groupby->options.threads;
+    size_t held = tables + (has_keys ? threads : 1) * largest_group * TAKE_ALL_BYTES;
+    size_t most = groupby->options.memory / 8 * 3;
+    if (!tables || held > most)
         return;
+    bool may_copy = held + tables <= most;
     groupby->format.bag_stays = groupby->bag_stays;
-    groupby->held = held;
+    groupby->format.copying_threads = !may_copy ? 0 : has_keys ? 1 : threads;
+    groupby->held = held + (may_copy ? tables : 0);
 }
 
 static void unload_table(void *context, size_t thread)

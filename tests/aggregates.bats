@@ -104,6 +104,14 @@ of() {
         <<<'750000.5,1500000,1,1125000750000,1125000750000,1500000|1499999'
 }
 
+@test "a large group in memory is counted in parts, on any number of threads" {
+    { seq 700000 && seq 3 7 700000 && echo 17; } >in.csv
+    for threads in 1 2; do
+        prints groupx -m 1G -j $threads --names v --no-output-header in.csv \
+            -a 'count(distinct v), mode(v), sum(distinct v)' <<<'700000,17,245000350000'
+    done
+}
+
 @test "the best rows may be more than fit in memory" {
     too_large_for_tsan
     seq 900000 >in.csv

@@ -98,6 +98,9 @@ struct finishing {
     void *work;
     struct arena *arena;    /* lives until the result is written */
     struct buffer *scratch; /* the thread's, to use within one function */
+
+    /* If not zero, take_all() has the memory to copy its bag, and may use this many threads. */
+    size_t copying_threads;
 };
 
 struct aggregate {

@@ -1,6 +1,7 @@
 #include "engine/aggregate/bag.h"
 
-/* Chunks double up to this size. Higher wastes more in each of many groups; lower adds links. */
+/* Chunks grow by half up to this size. Higher wastes more in each of many groups; lower adds links.
+ */
 #define LARGEST_CHUNK (4 * KIB)
 #define SMALLEST_CHUNK 32
 
@@ -16,8 +17,8 @@
 
 bool bag_grow(struct bag *bag, size_t size, struct arena *arena)
 {
-    size_t doubled = bag->newest ? 2 * (size_t)bag->newest->capacity : SMALLEST_CHUNK;
-    size_t capacity = size_max(size, size_min(doubled, LARGEST_CHUNK));
+    size_t grown = bag->newest ? (size_t)bag->newest->capacity / 2 * 3 : SMALLEST_CHUNK;
+    size_t capacity = size_max(size, size_min(grown, LARGEST_CHUNK));
     struct bag_chunk *chunk = arena_alloc(arena, sizeof *chunk + capacity + PRIVATE_SLACK);
     if (!chunk)
         return false;

@@ -41,6 +41,19 @@ static inline char *bag_add(struct bag *bag, size_t size, struct arena *arena)
     return item;
 }
 
+/* Adds `bytes`, which are followed by READ_SLACK, and room for `tail_size` more. Returns the item.
+ */
+ALWAYS_INLINE char *bag_add_loosely(struct bag *bag, struct span bytes, size_t tail_size,
+                                    struct arena *arena)
+{
+    char *item = bag_add(bag, bytes.size + tail_size, arena);
+    if (UNLIKELY(!item))
+        return NULL;
+    if (LIKELY(bytes.size <= sizeof(uint128) && bag->room >= sizeof(uint128)))
+        return memcpy(item, bytes.data, sizeof(uint128));
+    return memcpy(item, bytes.data, bytes.size);
+}
+
 /* Moves the items of `from` into `into` without copying them. */
 void bag_splice(struct bag *into, const struct bag *from);
 

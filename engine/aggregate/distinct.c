@@ -25,7 +25,7 @@ static void take_cell(const struct finishing *finishing, struct span key, uint64
 
 static void take_all_cells(const struct finishing *finishing, const struct bag *bag)
 {
-    tally_take_all(finishing, bag, count_one);
+    item_set_visit(finishing, bag, count_one);
 }
 
 static struct value finish_count(const struct finishing *finishing)
@@ -119,7 +119,7 @@ static void take_number(const struct finishing *finishing, struct span key, uint
 
 static void take_all_numbers(const struct finishing *finishing, const struct bag *bag)
 {
-    tally_take_all(finishing, bag, add_one);
+    item_set_visit(finishing, bag, add_one);
 }
 
 static const struct total *finished_total(const struct finishing *finishing)

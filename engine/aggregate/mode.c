@@ -104,7 +104,7 @@ static void take_cell(const struct finishing *finishing, struct span key, uint64
 static void take_all_cells(const struct finishing *finishing, const struct bag *bag)
 {
     struct contest *contest = finishing->work;
-    tally_take_all(finishing, bag, offer_text);
+    item_set_visit(finishing, bag, offer_text);
     buffer_release(&contest->key);
 }
 

@@ -3,15 +3,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "engine/base/error.h"
 #include "engine/value/key.h"
 
 enum {
     /* The cache is judged after this many lookups, and rests if under an eighth of them hit. */
     TRIAL_LOOKUPS = 4 * RECENT_ITEMS,
     REST_ROWS = 16 * TRIAL_LOOKUPS,
-    BLOCK_ITEMS = 64, /* looked up together, so that their cache misses overlap */
-    SHORT_ITEM = 16,
 };
 
 /* Items are followed by readable bytes, so short ones are compared as two words. */
@@ -33,14 +30,8 @@ ALWAYS_INLINE uint32_t hash_of(struct span bytes)
 ALWAYS_INLINE char *add_item(struct bag *bag, struct span bytes, size_t tail_size,
                              struct arena *arena)
 {
-    char *item = bag_add(bag, bytes.size + tail_size, arena);
-    if (UNLIKELY(!item))
-        return NULL;
-    if (LIKELY(bytes.size <= SHORT_ITEM && bag->room >= SHORT_ITEM))
-        memcpy(item, bytes.data, SHORT_ITEM);
-    else
-        memcpy(item, bytes.data, bytes.size);
-    return memset(item + bytes.size, 0, tail_size);
+    char *item = bag_add_loosely(bag, bytes, tail_size, arena);
+    return LIKELY(item) ? memset(item + bytes.size, 0, tail_size) : NULL;
 }
 
 /* `renews` says that a tail of one byte which is full counts as not found. */
@@ -101,7 +92,7 @@ struct value tally_text(const struct update *update, size_t row)
 }
 
 void tally_take(const struct finishing *finishing, struct span key, uint64_t repeats,
-                tally_visitor *visit)
+                item_visitor *visit)
 {
     struct tally_run *run = finishing->work;
     if (!key.size)
@@ -114,122 +105,12 @@ void tally_take(const struct finishing *finishing, struct span key, uint64_t rep
     run->count += repeats * (uint8_t)key.data[item.size];
 }
 
-void tally_finish(const struct finishing *finishing, tally_visitor *visit)
+void tally_finish(const struct finishing *finishing, item_visitor *visit)
 {
     struct tally_run *run = finishing->work;
     if (run->count)
         visit(finishing, pile_span(&run->key), run->count);
     run->count = 0;
-}
-
-/* An item of under SHORT_ITEM bytes is held here whole, so comparing it follows no pointer. */
-struct counted {
-    union {
-        uint64_t start; /* its bytes run on into `rest` */
-        const char *elsewhere;
-    };
-    uint64_t rest; /* its top byte is the size, or else is zero and the size is below it */
-    uint64_t count;
-};
-
-/* The different items so far. A slot holds an item's index plus one under `mask`, and the rest of
- * its hash above, so few strangers are compared. */
-struct item_set {
-    struct counted *items;
-    size_t count;
-    uint32_t *slots;
-    uint32_t mask;
-};
-
-ALWAYS_INLINE struct span counted_bytes(const struct counted *counted)
-{
-    size_t short_size = counted->rest >> 56;
-    return short_size ? (struct span){(const char *)counted, short_size}
-                      : (struct span){counted->elsewhere, counted->rest};
-}
-
-/* Returns the item's hash. */
-ALWAYS_INLINE uint32_t counted_set(struct counted *counted, struct span item)
-{
-    size_t size = item.size - 1;
-    counted->count = (uint8_t)item.data[size];
-    if (size - 1 >= SHORT_ITEM - 1) {
-        counted->elsewhere = item.data;
-        counted->rest = size;
-        return hash_of((struct span){item.data, size});
-    }
-    uint128 kept = ((uint128)1 << 8 * size) - 1;
-    uint64_t start = load64(item.data) & (uint64_t)kept;
-    uint64_t rest = (load64(item.data + sizeof start) & (uint64_t)(kept >> 64)) | size << 56;
-    counted->start = start;
-    counted->rest = rest;
-    uint128 mixed = (uint128)(start ^ XXH_PRIME64_1) * (rest ^ XXH_PRIME64_2);
-    return (uint32_t)(((uint64_t)mixed ^ (uint64_t)(mixed >> 64)) * XXH_PRIME64_3 >> 32);
-}
-
-ALWAYS_INLINE bool counted_equal(const struct counted *left, const struct counted *right)
-{
-    if (left->rest != right->rest)
-        return false;
-    return left->rest >> 56 ? left->start == right->start
-                            : !memcmp(left->elsewhere, right->elsewhere, left->rest);
-}
-
-ALWAYS_INLINE void set_add(struct item_set *set, const struct counted *next, uint32_t hash)
-{
-    uint32_t mask = set->mask;
-    uint32_t at = hash & mask;
-    for (; set->slots[at]; at = (at + 1) & mask) {
-        struct counted *known = &set->items[(set->slots[at] & mask) - 1];
-        if (!((set->slots[at] ^ hash) & ~mask) && counted_equal(known, next)) {
-            known->count += next->count;
-            return;
-        }
-    }
-    set->items[set->count++] = *next;
-    set->slots[at] = (hash & ~mask) | (uint32_t)set->count;
-}
-
-static void set_fill(struct item_set *set, const struct bag *bag)
-{
-    struct bag_walk walk = bag_walk(bag);
-    struct counted block[BLOCK_ITEMS];
-    uint32_t hashes[BLOCK_ITEMS];
-    for (size_t count = BLOCK_ITEMS; count == BLOCK_ITEMS;) {
-        struct span item;
-        for (count = 0; count < BLOCK_ITEMS && bag_next(&walk, &item); count++) {
-            __builtin_prefetch(item.data + BLOCK_ITEMS * SHORT_ITEM);
-            hashes[count] = counted_set(&block[count], item);
-            __builtin_prefetch(&set->slots[hashes[count] & set->mask]);
-        }
-        for (size_t i = 0; i < count; i++) {
-            size_t known = set->slots[hashes[i] & set->mask] & set->mask;
-            __builtin_prefetch(&set->items[known - (known != 0)].rest);
-        }
-        for (size_t i = 0; i < count; i++)
-            set_add(set, &block[i], hashes[i]);
-    }
-}
-
-void tally_take_all(const struct finishing *finishing, const struct bag *bag, tally_visitor *visit)
-{
-    if (bag->count > UINT32_MAX / 2) {
-        fail(STATUS_SYSTEM, "too many values of one group are in memory at once; lower --memory");
-        return;
-    }
-    size_t slot_count = 4;
-    while (slot_count < 2 * bag->count)
-        slot_count *= 2;
-    finishing->scratch->size = 0;
-    size_t size = bag->count * sizeof(struct counted) + slot_count * sizeof(uint32_t);
-    struct item_set set = {.items = (void *)buffer_reserve(finishing->scratch, size)};
-    if (!set.items)
-        return;
-    set.slots = memset(set.items + bag->count, 0, slot_count * sizeof *set.slots);
-    set.mask = (uint32_t)(slot_count - 1);
-    set_fill(&set, bag);
-    for (size_t i = 0; i < set.count; i++)
-        visit(finishing, counted_bytes(&set.items[i]), set.items[i].count);
 }
 
 static void note_notation(struct cell_tally *tally, unsigned flags)

@@ -4,6 +4,7 @@
  * repeats where there are few different items, so that those add nothing to the bag. */
 #pragma once
 
+#include "engine/aggregate/item_set.h"
 #include "engine/aggregate/kept.h"
 
 enum {
@@ -34,9 +35,6 @@ struct value tally_text(const struct update *update, size_t row);
 /* Counts `bytes` once more in the row's bag. The item's last byte says how often it came. */
 void tally_add(const struct update *update, size_t row, struct span bytes);
 
-/* Is told of one different item, without its count byte. */
-typedef void tally_visitor(const struct finishing *finishing, struct span item, uint64_t count);
-
 /* The item that take() is counting. A work area starts with this. */
 struct tally_run {
     struct pile key;
@@ -45,11 +43,8 @@ struct tally_run {
 
 /* For take() and then finish(): these visit the item keys in order. */
 void tally_take(const struct finishing *finishing, struct span key, uint64_t repeats,
-                tally_visitor *visit);
-void tally_finish(const struct finishing *finishing, tally_visitor *visit);
-
-/* For take_all(): visits the items as they were added, not their keys, in no particular order. */
-void tally_take_all(const struct finishing *finishing, const struct bag *bag, tally_visitor *visit);
+                item_visitor *visit);
+void tally_finish(const struct finishing *finishing, item_visitor *visit);
 
 /* The cells of one input, as text. An item's key is as key_encode() writes it, and its count. */
 struct cell_tally {

@@ -248,7 +248,7 @@ static const char *finish(struct trial *trial, void *data, const struct buffer *
     const struct aggregate *aggregate = trial->call.aggregate;
     struct buffer scratch = {0};
     void *work = arena_zeroed(&trial->arena, 1, aggregate->work_size);
-    struct finishing finishing = {&trial->call, data, work, &trial->arena, &scratch};
+    struct finishing finishing = {&trial->call, data, work, &trial->arena, &scratch, 0};
     if (keys)
         take_in_order(&finishing, keys);
     else

@@ -1,0 +1,227 @@
+#include "engine/aggregate/item_set.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "engine/base/error.h"
+#include "engine/base/memory.h"
+#include "engine/base/threads.h"
+
+enum {
+    BLOCK_ITEMS = 64, /* looked up together, so that their cache misses overlap */
+
+    /* A large bag is first dealt into parts by hash, so that each part's set stays in cache and
+     * threads can share the work. More parts than the most would make the dealing miss. */
+    FEWEST_DEALT = 512 * 1024,
+    PART_ITEMS = 16 * 1024,
+    MOST_PARTS = 1024,
+    DEALER_ITEMS = 256 * 1024, /* at least, for each thread */
+};
+
+/* An item of under SHORT_ITEM bytes is held here whole, so comparing it follows no pointer. */
+struct counted {
+    union {
+        uint64_t start; /* its bytes run on into `rest` */
+        const char *elsewhere;
+    };
+    uint64_t rest; /* its top byte is the size, or else is zero and the size is below it */
+    uint64_t count;
+};
+
+/* The different items so far. A slot holds an item's index plus one under `mask`, and the rest of
+ * its hash above, so few strangers are compared. */
+struct item_set {
+    struct counted *items;
+    size_t count;
+    uint32_t *slots;
+    uint32_t mask;
+};
+
+ALWAYS_INLINE struct span counted_bytes(const struct counted *counted)
+{
+    size_t short_size = counted->rest >> 56;
+    return short_size ? (struct span){(const char *)counted, short_size}
+                      : (struct span){counted->elsewhere, counted->rest};
+}
+
+/* Returns the item's hash. */
+ALWAYS_INLINE uint32_t counted_set(struct counted *counted, struct span item)
+{
+    size_t size = item.size - 1;
+    counted->count = (uint8_t)item.data[size];
+    if (size - 1 >= SHORT_ITEM - 1) {
+        counted->elsewhere = item.data;
+        counted->rest = size;
+        return (uint32_t)XXH3_64bits(item.data, size);
+    }
+    uint128 kept = ((uint128)1 << 8 * size) - 1;
+    uint64_t start = load64(item.data) & (uint64_t)kept;
+    uint64_t rest = (load64(item.data + sizeof start) & (uint64_t)(kept >> 64)) | size << 56;
+    counted->start = start;
+    counted->rest = rest;
+    uint128 mixed = (uint128)(start ^ XXH_PRIME64_1) * (rest ^ XXH_PRIME64_2);
+    return (uint32_t)(((uint64_t)mixed ^ (uint64_t)(mixed >> 64)) * XXH_PRIME64_3 >> 32);
+}
+
+ALWAYS_INLINE bool counted_equal(const struct counted *left, const struct counted *right)
+{
+    if (left->rest != right->rest)
+        return false;
+    return left->rest >> 56 ? left->start == right->start
+                            : !memcmp(left->elsewhere, right->elsewhere, left->rest);
+}
+
+ALWAYS_INLINE void set_add(struct item_set *set, const struct counted *next, uint32_t hash)
+{
+    uint32_t mask = set->mask;
+    uint32_t at = hash & mask;
+    for (; set->slots[at]; at = (at + 1) & mask) {
+        struct counted *known = &set->items[(set->slots[at] & mask) - 1];
+        if (!((set->slots[at] ^ hash) & ~mask) && counted_equal(known, next)) {
+            known->count += next->count;
+            return;
+        }
+    }
+    set->items[set->count++] = *next;
+    set->slots[at] = (hash & ~mask) | (uint32_t)set->count;
+}
+
+static void set_fill(struct item_set *set, const struct bag *bag)
+{
+    struct bag_walk walk = bag_walk(bag);
+    struct counted block[BLOCK_ITEMS];
+    uint32_t hashes[BLOCK_ITEMS];
+    for (size_t count = BLOCK_ITEMS; count == BLOCK_ITEMS;) {
+        struct span item;
+        for (count = 0; count < BLOCK_ITEMS && bag_next(&walk, &item); count++) {
+            __builtin_prefetch(item.data + BLOCK_ITEMS * SHORT_ITEM);
+            hashes[count] = counted_set(&block[count], item);
+            __builtin_prefetch(&set->slots[hashes[count] & set->mask]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            size_t known = set->slots[hashes[i] & set->mask] & set->mask;
+            __builtin_prefetch(&set->items[known - (known != 0)].rest);
+        }
+        for (size_t i = 0; i < count; i++)
+            set_add(set, &block[i], hashes[i]);
+    }
+}
+
+/* Leaves the set in `scratch`. It is empty after a failure. */
+static struct item_set set_of(const struct bag *bag, struct buffer *scratch)
+{
+    if (bag->count > UINT32_MAX / 2) {
+        fail(STATUS_SYSTEM, "too many values of one group are in memory at once; lower --memory");
+        return (struct item_set){0};
+    }
+    size_t slot_count = 4;
+    while (slot_count < 2 * bag->count)
+        slot_count *= 2;
+    scratch->size = 0;
+    size_t size = bag->count * sizeof(struct counted) + slot_count * sizeof(uint32_t);
+    struct item_set set = {.items = (void *)buffer_reserve(scratch, size)};
+    if (!set.items)
+        return set;
+    set.slots = memset(set.items + bag->count, 0, slot_count * sizeof *set.slots);
+    set.mask = (uint32_t)(slot_count - 1);
+    set_fill(&set, bag);
+    return set;
+}
+
+static void visit_set(const struct finishing *finishing, struct item_set set, item_visitor *visit)
+{
+    for (size_t i = 0; i < set.count; i++)
+        visit(finishing, counted_bytes(&set.items[i]), set.items[i].count);
+}
+
+struct deal {
+    const struct finishing *finishing;
+    const struct bag *bag;
+    item_visitor *visit;
+    size_t threads;
+    size_t part_count;
+    struct bag *parts;    /* each thread's, one after another */
+    struct arena *arenas; /* one for each thread */
+    atomic_size_t next_part;
+    pthread_mutex_t visiting;
+};
+
+static bool deal_items(struct reader items, struct bag *parts, size_t count, struct arena *arena)
+{
+    while (reader_left(&items)) {
+        struct span item = reader_sized(&items);
+        /* Mixed again, since a part's set needs every bit of the hash to vary. */
+        uint64_t hash = counted_set(&(struct counted){0}, item) * XXH_PRIME32_1;
+        if (!bag_add_loosely(&parts[hash * count >> 32], item, 0, arena))
+            return false;
+    }
+    return true;
+}
+
+/* The threads take the bag's chunks in turn. */
+static void deal_chunks(void *context, size_t thread)
+{
+    struct deal *deal = context;
+    struct bag *parts = deal->parts + thread * deal->part_count;
+    struct arena arena = {0};
+    size_t size = deal->bag->size;
+    size_t index = 0;
+    for (const struct bag_chunk *chunk = deal->bag->newest; chunk; chunk = chunk->older) {
+        struct reader items = reader_of((struct span){chunk->bytes, size});
+        if (index++ % deal->threads == thread &&
+            !deal_items(items, parts, deal->part_count, &arena))
+            break;
+        size = chunk->older_size;
+    }
+    deal->arenas[thread] = arena;
+}
+
+static void visit_parts(void *context, size_t thread)
+{
+    (void)thread;
+    struct deal *deal = context;
+    struct buffer scratch = {0};
+    for (size_t index; !failed() && (index = deal->next_part++) < deal->part_count;) {
+        struct bag part = {0};
+        for (size_t dealer = 0; dealer < deal->threads; dealer++)
+            bag_splice(&part, &deal->parts[dealer * deal->part_count + index]);
+        struct item_set set = set_of(&part, &scratch);
+        pthread_mutex_lock(&deal->visiting);
+        visit_set(deal->finishing, set, deal->visit);
+        pthread_mutex_unlock(&deal->visiting);
+    }
+    buffer_release(&scratch);
+}
+
+static void visit_in_parts(const struct finishing *finishing, const struct bag *bag,
+                           item_visitor *visit)
+{
+    struct deal deal = {
+        .finishing = finishing,
+        .bag = bag,
+        .visit = visit,
+        .threads = size_min(finishing->copying_threads, bag->count / DEALER_ITEMS),
+        .part_count = size_min(bag->count / PART_ITEMS, MOST_PARTS),
+        .visiting = PTHREAD_MUTEX_INITIALIZER,
+    };
+    /* This thread's own place among failures is put back afterwards. */
+    struct position here = error_position();
+    deal.parts = memory_zeroed(deal.threads * deal.part_count, sizeof *deal.parts);
+    deal.arenas = memory_zeroed(deal.threads, sizeof *deal.arenas);
+    if (deal.parts && deal.arenas && threads_run(deal.threads, deal_chunks, &deal))
+        threads_run(deal.threads, visit_parts, &deal);
+    error_locate(here);
+    for (size_t i = 0; deal.arenas && i < deal.threads; i++)
+        arena_release(&deal.arenas[i]);
+    memory_free(deal.arenas);
+    memory_free(deal.parts);
+    pthread_mutex_destroy(&deal.visiting);
+}
+
+void item_set_visit(const struct finishing *finishing, const struct bag *bag, item_visitor *visit)
+{
+    if (finishing->copying_threads && bag->count >= FEWEST_DEALT)
+        visit_in_parts(finishing, bag, visit);
+    else
+        visit_set(finishing, set_of(bag, finishing->scratch), visit);
+}
