@@ -28,9 +28,26 @@ static inline void vector_flatten(struct vector *vector, size_t count)
 {
     if (!vector->dictionary)
         return;
+    const struct value *entries = vector->dictionary->cells;
+    const uint32_t *codes = vector->codes;
+    struct value *cells = vector->cells;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        vector->cells[i] = vector->dictionary->cells[vector->codes[i]];
+        cells[i] = entries[codes[i]];
     vector->dictionary = NULL;
+}
+
+/* The one shape of the first few cells that are not missing, if they are of KIND_NUMBER; else zero.
+ * It may only choose between loops that are right for any batch. */
+static inline uint64_t usual_number_shape(const struct value *cells, size_t count)
+{
+    uint64_t any = 0;
+    uint64_t all = UINT64_MAX;
+    for (size_t row = 0; row < size_min(count, 32); row++) {
+        any |= cells[row].kind ? cells[row].shape : 0;
+        all &= cells[row].kind ? cells[row].shape : UINT64_MAX;
+    }
+    return any == all && (struct value){.shape = any}.kind == KIND_NUMBER ? any : 0;
 }
 
 /* Flat vectors side by side. */

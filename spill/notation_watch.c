@@ -1,5 +1,6 @@
 #include "spill/notation_watch.h"
 
+#include "engine/base/byte_test.h"
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 #include "engine/value/digits.h"
@@ -48,6 +49,11 @@ static int ambiguous_mark(struct span cell)
     return fits_both ? mark : 0;
 }
 
+static inline sixteen_bytes is_mark(sixteen_bytes bytes)
+{
+    return (bytes == '.') | (bytes == ',');
+}
+
 static unsigned add_findings(unsigned known, struct value cell)
 {
     enum notation notation = cell.flags & VALUE_NOTATION;
@@ -75,7 +81,7 @@ void notation_watch_rows(const struct notation_watch *watch, const struct scanne
         unsigned before = watch->findings[column];
         unsigned found = before;
         for (size_t row = 0; row < count; row++) {
-            if (cells[row].kind == KIND_TEXT)
+            if (cells[row].kind == KIND_TEXT && any_byte(value_span(cells[row]), is_mark))
                 found = add_findings(found, cells[row]);
         }
         if (found != before)

@@ -13,7 +13,7 @@
 struct partition_lane {
     struct part_hash hash; /* its buffers also serve for keys to compare */
     struct key_sample sample;
-    char padding[64]; /* keeps the threads' lanes in different cache lines */
+    char padding[CACHE_LINE]; /* keeps the threads' lanes in different cache lines */
 };
 
 struct partition {

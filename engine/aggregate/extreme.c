@@ -67,25 +67,13 @@ ALWAYS_INLINE void offer(struct extreme *best, struct value cell, int direction,
     offer_any(best, cell, direction, state, arena, scratch);
 }
 
-/* A few cells decide which loop runs; either is right for any batch. Zero if they differ. */
-static uint64_t usual_shape(const struct value *cells, size_t count)
-{
-    uint64_t any = 0;
-    uint64_t all = UINT64_MAX;
-    for (size_t row = 0; row < size_min(count, 32); row++) {
-        any |= cells[row].kind ? cells[row].shape : 0;
-        all &= cells[row].kind ? cells[row].shape : UINT64_MAX;
-    }
-    return any == all && (struct value){.shape = any}.kind == KIND_NUMBER ? any : 0;
-}
-
 ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
 {
     char *const *records = update->records;
     const struct value *cells = update->inputs[0]->cells;
     size_t offset = update->state->offset;
     size_t count = update->count;
-    uint64_t shape = usual_shape(cells, count);
+    uint64_t shape = usual_number_shape(cells, count);
     if (!shape) {
         for (size_t row = 0; row < count; row++)
             offer((void *)(records[row] + offset), cells[row], direction, update->state,

@@ -14,13 +14,32 @@ static NEVER_INLINE size_t add_quickly(const struct update *update, size_t row)
     return row;
 }
 
+/* The same for cells of one shape, and totals at their scale, which need no shifting. */
+static NEVER_INLINE size_t add_alike(const struct update *update, size_t row, uint64_t shape)
+{
+    char *const *records = update->records;
+    size_t offset = update->state->offset;
+    const struct value *cells = update->inputs[0]->cells;
+    uint32_t form = total_form(&(struct value){.shape = shape});
+#pragma GCC unroll 2
+    for (size_t count = update->count; row < count; row++) {
+        struct total *total = (void *)(records[row] + offset);
+        bool is_alike = LIKELY(cells[row].shape == shape && total->form == form);
+        if (!(is_alike && total_add_units(total, cells[row].units, 1)) &&
+            !total_add_quickly(total, &cells[row]))
+            break;
+    }
+    return row;
+}
+
 static void update_total(const struct update *update)
 {
     const struct value *cells = update->inputs[0]->cells;
+    uint64_t shape = usual_number_shape(cells, update->count);
     for (size_t row = 0; row < update->count; row++) {
         const struct total *total = update_state(update, row);
         if (total->form != TOTAL_WIDE)
-            row = add_quickly(update, row);
+            row = shape ? add_alike(update, row, shape) : add_quickly(update, row);
         if (row < update->count && cells[row].kind != KIND_MISSING)
             total_add_many(update_state(update, row), cells[row], 1, update->arena);
     }

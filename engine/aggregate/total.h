@@ -28,19 +28,25 @@ void total_add_many(struct total *total, struct value number, uint64_t count, st
 /* Adds one cell that is units / 10^scale, such as a product of two others. */
 void total_add_int128(struct total *total, int128 units, unsigned scale, struct arena *arena);
 
-/* False, with nothing changed, unless 64 bits and the total's present form will do. */
+/* For units at the total's own scale. False, with nothing changed, unless 64 bits will do. */
+static inline bool total_add_units(struct total *total, int64_t units, uint32_t count)
+{
+    if (UNLIKELY(__builtin_add_overflow(units, total->units, &units) ||
+                 __builtin_add_overflow(count, total->count, &count)))
+        return false;
+    total->units = units;
+    total->count = count;
+    return true;
+}
+
+/* The same for any cell, if the total's present form will do. */
 static inline bool total_add_narrow(struct total *total, const struct value *number, uint32_t count)
 {
     uint32_t gap = total->form - total_form(number);
-    int64_t sum;
-    if (UNLIKELY(gap >= DECIMAL_POWERS ||
-                 __builtin_mul_overflow(number->units, decimal_powers[gap], &sum) ||
-                 __builtin_add_overflow(sum, total->units, &sum) ||
-                 __builtin_add_overflow(count, total->count, &count)))
-        return false;
-    total->units = sum;
-    total->count = count;
-    return true;
+    int64_t units;
+    return LIKELY(gap < DECIMAL_POWERS &&
+                  !__builtin_mul_overflow(number->units, decimal_powers[gap], &units)) &&
+           total_add_units(total, units, count);
 }
 
 static inline bool total_is_untouched(const struct total *total)

@@ -40,11 +40,14 @@ static inline uint64_t reader_varint(struct reader *reader)
     if (LIKELY(reader->at < reader->end && (int8_t)*reader->at >= 0))
         return (uint64_t)*reader->at++;
     uint64_t number = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = reader_byte(reader);
+    const char *at = reader->at;
+    for (unsigned shift = 0; shift < 64 && at < reader->end; shift += 7) {
+        uint8_t byte = (uint8_t)*at++;
         number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+        if (byte < 0x80) {
+            reader->at = at;
             return number;
+        }
     }
     reader_damage(reader);
     return 0;

@@ -58,7 +58,7 @@ ALWAYS_INLINE struct packed_key pack_other(const struct value *cell, struct hash
         return pack_long(cell, seed);
     if (cell->kind == KIND_MISSING)
         return (struct packed_key){0};
-    return (struct packed_key){{(uint64_t)cell->units}, cell->shape | PACKED_PLAIN};
+    return packed_plain_value(cell);
 }
 
 ALWAYS_INLINE void fill(const struct packing *packing, const struct value *cells, size_t count,

@@ -63,6 +63,17 @@ static inline struct packed_key packed_short_text(const struct value *text)
     };
 }
 
+static inline bool is_plain_value(const struct value *cell)
+{
+    return KIND_BIT(cell->kind) &
+           (KIND_BIT(KIND_NUMBER) | KIND_BIT(KIND_BOOL) | KIND_BIT(KIND_TIME) | KIND_BIT(KIND_ALL));
+}
+
+static inline struct packed_key packed_plain_value(const struct value *cell)
+{
+    return (struct packed_key){{(uint64_t)cell->units}, cell->shape | PACKED_PLAIN};
+}
+
 /* Where one column of a batch is packed to. */
 struct packing {
     struct packed_key *keys;

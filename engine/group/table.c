@@ -332,10 +332,14 @@ ALWAYS_INLINE bool find_packed(struct table *table, size_t count, char **records
     size_t pending = is_cached ? guess_records(table, count, records, key_count, 0)
                                : guess_records(table, count, records, key_count, PREFETCH_LEAD);
     for (size_t i = 0; i < pending; i++) {
-        size_t ahead = table->pending[size_min(i + PREFETCH_LEAD / 4, pending - 1)];
-        if (!is_cached)
-            prefetch_long_keys(table, ahead, records[ahead], key_count);
+        size_t ahead = table->pending[size_min(i + PREFETCH_LEAD / 2, pending - 1)];
+        prefetch_long_keys(table, ahead, records[ahead], key_count);
         size_t row = table->pending[i];
+        /* In sorted input, a new key mostly repeats the row before, which has its record by now. */
+        if (row && table->hashes[row] == table->hashes[row - 1])
+            records[row] = records[row - 1];
+        if (keys_equal(keys_of(table, records[row]), &table->keys[row * key_count], key_count))
+            continue;
         records[row] = probe(table, row, key_count);
         if (UNLIKELY(!records[row]))
             return false;
@@ -370,17 +374,19 @@ static bool find_flat(struct table *table, struct vector *keys, size_t count, ch
     return find_packed(table, count, records, key_count);
 }
 
-/* The everyday case in one pass: short text in its home slot. Lists the other rows in `missed`. */
-static NEVER_INLINE size_t find_at_home(const struct table *table, const struct value *cells,
-                                        size_t count, char **restrict records,
-                                        uint16_t *restrict missed)
+/* The everyday case in one pass: short text, or else a number or time, in its home slot. Lists the
+ * other rows in `missed`. */
+ALWAYS_INLINE size_t find_at_home(const struct table *table, const struct value *cells,
+                                  size_t count, char **restrict records, uint16_t *restrict missed,
+                                  bool is_text)
 {
     struct hash_seed seed = table->seed;
     struct lookup lookup = lookup_of(table);
     uint16_t *next_missed = missed;
     for (size_t row = 0; row < count; row++) {
-        if (LIKELY(is_short_text(&cells[row]))) {
-            struct packed_key key = packed_short_text(&cells[row]);
+        const struct value *cell = &cells[row];
+        if (LIKELY(is_text ? is_short_text(cell) : is_plain_value(cell))) {
+            struct packed_key key = is_text ? packed_short_text(cell) : packed_plain_value(cell);
             records[row] = guess_at_home(lookup, hash_words(key.low, key.high, seed.high, seed));
             if (LIKELY(surely_holds(lookup, records[row], &key, 1)))
                 continue;
@@ -390,13 +396,15 @@ static NEVER_INLINE size_t find_at_home(const struct table *table, const struct 
     return (size_t)(next_missed - missed);
 }
 
-static bool find_one_cached(struct table *table, const struct vector *key, size_t count,
-                            char **records)
+static NEVER_INLINE bool find_one_cached(struct table *table, const struct vector *key,
+                                         size_t count, char **records)
 {
     uint16_t missed[BATCH_ROWS];
     struct value cells[BATCH_ROWS];
     char *found[BATCH_ROWS];
-    size_t misses = find_at_home(table, key->cells, count, records, missed);
+    size_t misses = key->kinds & KIND_BIT(KIND_TEXT)
+                        ? find_at_home(table, key->cells, count, records, missed, true)
+                        : find_at_home(table, key->cells, count, records, missed, false);
     table->batches_to_rest = misses > count / 4 ? RESTING_BATCHES : 0;
     for (size_t i = 0; i < misses; i++)
         cells[i] = key->cells[missed[i]];
@@ -447,6 +455,7 @@ static bool follow_codes(const struct table *table, const uint32_t *codes, size_
     char *base = table->records;
     size_t stride = table->stride;
     uint32_t unmapped = 0;
+#pragma GCC unroll 4
     for (size_t row = 0; row < count; row++) {
         uint32_t record = record_of_code[codes[row]];
         unmapped |= record - 1;

@@ -59,9 +59,9 @@ static NEVER_INLINE char *print_any(struct value number, char *to)
     if (magnitude < BLOCK && scale < 8)
         return print_short(to, magnitude, scale);
     if (!scale)
-        return print_digits(to, magnitude, wide_digits(magnitude));
+        return print_digits(to, magnitude, small_digits(magnitude));
     uint64_t whole = scale < DECIMAL_POWERS ? magnitude / (uint64_t)decimal_powers[scale] : 0;
-    to = print_digits(to, whole, wide_digits(whole | 1));
+    to = print_digits(to, whole, small_digits(whole | 1));
     *to++ = '.';
     return print_digits(to, magnitude - whole * (uint64_t)wide_powers[scale % WIDE_POWERS], scale);
 }

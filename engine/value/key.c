@@ -85,10 +85,12 @@ static bool split_number(struct span text, struct plain_number *number)
     return true;
 }
 
+/* May read and write READ_SLACK past the end. */
 static char *copy_digits(char *to, struct span digits, bool complement)
 {
-    for (size_t i = 0; i < digits.size; i++)
-        to[i] = (char)(complement ? '0' + '9' - digits.data[i] : digits.data[i]);
+    copy_loosely(to, digits.data, digits.size);
+    for (size_t i = 0; complement && i < digits.size; i++)
+        to[i] = (char)('0' + '9' - digits.data[i]);
     return to + digits.size;
 }
 
@@ -194,7 +196,7 @@ static NEVER_INLINE void append_any(struct value value, unsigned style, struct b
     char digits[DECIMAL_TEXT_MAX + READ_SLACK];
     if ((style & KEY_BY_VALUE) && value_is_number(value) && value.scale)
         value = decimal_trim(value, scratch);
-    if (value.kind == KIND_NUMBER && !value.scale)
+    if (value.kind == KIND_NUMBER && value.scale <= DECIMAL_PRINT_SCALE)
         value = value_text(digits, (size_t)(decimal_print(value, digits) - digits));
     else if (value.kind == KIND_TEXT && (style & KEY_NORMALIZE))
         value = text_normalize(value, scratch);
@@ -210,8 +212,9 @@ static NEVER_INLINE void append_any(struct value value, unsigned style, struct b
     size_t start = out->size;
     if (!append_usual(value_span(value), style, out))
         append_text(value_span(value), style, out);
-    for (size_t i = start; (style & KEY_DESCENDING) && i < out->size; i++)
-        out->data[i] = (char)~out->data[i];
+    /* Whole words, of which the last ends in the buffer's slack. */
+    for (size_t i = start; (style & KEY_DESCENDING) && i < out->size; i += sizeof(uint64_t))
+        store64(out->data + i, ~load64(out->data + i));
 }
 
 void key_encode(struct value value, unsigned style, struct buffer *out, struct arena *scratch)

@@ -55,7 +55,15 @@ bool text_is_ascii(struct span text)
             seen |= (uint8_t)text.data[i];
         return !(seen & HIGH_BITS);
     }
-    for (size_t i = 0; i + sizeof seen < text.size; i += sizeof seen)
+    uint64_t wide __attribute__((vector_size(16))) = {0};
+    size_t i = 0;
+#pragma GCC unroll 4
+    for (__typeof__(wide) next; i + sizeof wide <= text.size; i += sizeof wide) {
+        memcpy(&next, text.data + i, sizeof next);
+        wide |= next;
+    }
+    seen = wide[0] | wide[1];
+    for (; i + sizeof seen < text.size; i += sizeof seen)
         seen |= load64(text.data + i);
     return !((seen | load64(text.data + text.size - sizeof seen)) & HIGH_BITS);
 }

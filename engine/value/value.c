@@ -17,6 +17,7 @@
 enum {
     FLAGS_SHIFT = 4,
     KIND_MASK = (1 << FLAGS_SHIFT) - 1,
+    ONE_BYTE_VARINTS = 0x80,
     ERROR_CELL_BYTES = 128, /* more than a message shows */
 };
 
@@ -144,9 +145,9 @@ struct value value_to_text(struct value value, struct arena *arena)
     return result;
 }
 
-static void encode_tag(struct value value, struct buffer *out)
+static char tag_of(struct value value)
 {
-    buffer_byte(out, value.kind | value.flags << FLAGS_SHIFT);
+    return (char)(value.kind | value.flags << FLAGS_SHIFT);
 }
 
 static void encode_number(struct value number, struct buffer *out)
@@ -155,7 +156,7 @@ static void encode_number(struct value number, struct buffer *out)
     struct arena arena = {0};
     if (number.flags & VALUE_FLOAT)
         number = decimal_trim(number, &arena);
-    encode_tag(number, out);
+    buffer_byte(out, tag_of(number));
     buffer_varint(out, number.scale);
     if (number.kind == KIND_BIG) {
         buffer_varint(out, zigzag(number.big->signed_count));
@@ -167,13 +168,13 @@ static void encode_number(struct value number, struct buffer *out)
         arena_release(&arena);
 }
 
-void value_encode(struct value value, struct buffer *out)
+static NEVER_INLINE void encode_any(struct value value, struct buffer *out)
 {
     if (value_is_number(value)) {
         encode_number(value, out);
         return;
     }
-    encode_tag(value, out);
+    buffer_byte(out, tag_of(value));
     if (value.kind == KIND_TEXT || value.kind == KIND_LIST) {
         buffer_sized(out, value_span(value));
     } else if (value.kind == KIND_BOOL) {
@@ -188,6 +189,26 @@ void value_encode(struct value value, struct buffer *out)
         buffer_sized(out, value.error->cell);
         buffer_sized(out, span_or_empty(value.error->column));
     }
+}
+
+/* The fast lane is for short text and exact numbers of 64 bits. */
+void value_encode(struct value value, struct buffer *out)
+{
+    bool is_text = value.kind == KIND_TEXT;
+    size_t second = is_text ? value.length : value.scale;
+    if (!(is_text || (value.kind == KIND_NUMBER && !value.flags)) || second >= ONE_BYTE_VARINTS ||
+        !buffer_has_room(out, 2 + second + VARINT_MAX)) {
+        encode_any(value, out);
+        return;
+    }
+    size_t size = out->size;
+    char *to = out->data + size;
+    to[0] = tag_of(value);
+    to[1] = (char)second;
+    if (is_text)
+        copy_loosely(to + 2, value.text, second);
+    char *end = is_text ? to + 2 + second : varint_write(to + 2, zigzag(value.units));
+    out->size = size + (size_t)(end - to);
 }
 
 static uint64_t read_at_most(struct reader *in, uint64_t most)
@@ -266,7 +287,7 @@ static struct value decode_body(unsigned kind, struct reader *in, struct arena *
     return value_missing();
 }
 
-struct value value_decode(struct reader *in, struct arena *arena)
+static NEVER_INLINE struct value decode_any(struct reader *in, struct arena *arena)
 {
     unsigned tag = reader_byte(in);
     struct value value = decode_body(tag & KIND_MASK, in, arena);
@@ -274,4 +295,24 @@ struct value value_decode(struct reader *in, struct arena *arena)
         return value_missing();
     value.shape |= value_shape(KIND_MISSING, 0, 0, tag >> FLAGS_SHIFT);
     return value;
+}
+
+/* The fast lane is that of value_encode(). */
+struct value value_decode(struct reader *in, struct arena *arena)
+{
+    const char *at = in->at;
+    if (UNLIKELY(reader_left(in) < 3 || (uint8_t)at[1] >= ONE_BYTE_VARINTS))
+        return decode_any(in, arena);
+    unsigned tag = (uint8_t)at[0];
+    unsigned second = (uint8_t)at[1];
+    if (tag == KIND_NUMBER) {
+        in->at = at + 2;
+        int64_t units = unzigzag(reader_varint(in));
+        return LIKELY(!in->damaged) ? value_number(units, second) : value_missing();
+    }
+    if ((tag & KIND_MASK) != KIND_TEXT || second - 1 >= reader_left(in) - 2)
+        return decode_any(in, arena);
+    in->at = at + 2 + second;
+    return (struct value){.text = at + 2,
+                          .shape = value_shape(KIND_TEXT, second, 0, tag >> FLAGS_SHIFT)};
 }

@@ -60,10 +60,13 @@ static inline unsigned wide_digits(uint128 magnitude)
     return guess + (magnitude >= wide_powers[guess]);
 }
 
-/* The same in 64 bits. */
+/* The same in 64 bits. A float's exponent counts the bits, since the instruction that every x86 has
+ * for that is slow on AMD's. Rounding cannot matter: no power of ten is that near a power of two.
+ */
 static inline unsigned small_digits(uint64_t magnitude)
 {
-    unsigned guess = guess_digits(magnitude);
+    double half = (double)(int64_t)(magnitude >> 1 | 1);
+    unsigned guess = (unsigned)((load64(&half) >> 52) - 1021) * 1233 >> 12;
     return guess + (magnitude >= (uint64_t)wide_powers[guess]);
 }
 

@@ -10,7 +10,6 @@
 /* Old DOS programs end a file with this byte. */
 #define END_OF_FILE_MARK '\x1a'
 
-#define CACHE_LINE 64
 #define LOAN_POLL_NANOSECONDS 200000
 
 /* What a thread can learn about its chunk before its turn. The body is its whole lines. */
