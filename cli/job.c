@@ -10,8 +10,8 @@
 #include "engine/base/stats.h"
 #include "engine/plan/scan.h"
 
-/* A thread's stack and its arena in malloc, which no allocation accounts for. */
-#define THREAD_OVERHEAD (256 * KIB)
+/* What a thread touches of its stack, which no allocation accounts for. */
+#define THREAD_STACK (128 * KIB)
 
 /* A further thread with less than this spills so often that it gains nothing. */
 #define WORTHWHILE_THREAD_MEMORY (4 * MIB)
@@ -137,7 +137,7 @@ static size_t set_aside_for(struct job *job, size_t threads)
     bool streams = job->options->given[OPTION_SORTED] || job->options->query.form == QUERY_ROWS;
     size_t others = streams ? job->reading_memory + job->writing_memory
                             : size_max(job->reading_memory, job->writing_memory);
-    others += job->reserved_memory + (threads - 1) * THREAD_OVERHEAD;
+    others += job->reserved_memory + (threads - 1) * (THREAD_STACK + memory_hoard());
     return memory_available() - size_min(memory_available(), others);
 }
 

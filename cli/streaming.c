@@ -32,10 +32,12 @@ static bool fit_together(size_t count, size_t each)
                           count * each <= memory_available() / 2);
 }
 
-/* Under --limit, reading ahead could wait or fail for rows that nobody wants. */
+/* Under --limit, reading ahead could wait or fail for rows that nobody wants. A quiet pipe
+ * would hold back the writer's failure. */
 static bool may_overlap(const struct job *job)
 {
     return job->options->threads > 1 && job->plan->query->limit == NO_LIMIT &&
+           !inputs_have_pipes(job->inputs) &&
            job->spill.memory >= OVERLAP_FACTOR * groupby_thread_memory(job->plan);
 }
 

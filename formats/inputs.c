@@ -8,6 +8,7 @@
 #include "engine/base/stats.h"
 #include "engine/names.h"
 #include "formats/inputs_state.h"
+#include "formats/stream/shelf.h"
 
 /* Opening an input costs about as much as reading this many bytes. */
 #define OPENING_WEIGHT (32 * KIB)
@@ -34,6 +35,7 @@ static bool survey_input(struct inputs *inputs, size_t index, bool looks_inside)
         survey.size = options->range_end - options->range_start;
     input->is_plain = survey.is_plain;
     input->weight = PIPE_WEIGHT;
+    inputs->has_pipes |= survey.size == SIZE_UNKNOWN;
     if (survey.size != SIZE_UNKNOWN) {
         input->weight = OPENING_WEIGHT + survey.size * (survey.is_plain ? 1 : EXPANSION);
         stats_add(STAT_BYTES_TOTAL, options->share_past ? 0 : survey.size);
@@ -172,13 +174,19 @@ size_t inputs_useful_threads(const struct inputs *inputs, size_t allowed)
 
 size_t inputs_footprint(const struct inputs *inputs, size_t threads)
 {
-    return threads * inputs->reader_footprint +
-           size_min(threads, inputs->most_open) * inputs->stream_footprint - inputs->held_at_start;
+    size_t each_open = inputs->stream_footprint + (threads > 1 ? shelf_footprint() : 0);
+    return threads * inputs->reader_footprint + size_min(threads, inputs->most_open) * each_open -
+           inputs->held_at_start;
 }
 
 size_t inputs_footprint_of_one(const struct inputs *inputs)
 {
     return inputs->reader_footprint + inputs->stream_footprint;
+}
+
+bool inputs_have_pipes(const struct inputs *inputs)
+{
+    return inputs->has_pipes;
 }
 
 bool inputs_can_reopen(const struct inputs *inputs)

@@ -36,6 +36,8 @@ struct cursor *inputs_cursor(struct inputs *inputs);
 struct cursor *inputs_cursor_of(struct inputs *inputs, size_t index);
 size_t inputs_footprint_of_one(const struct inputs *inputs);
 
+bool inputs_have_pipes(const struct inputs *inputs);
+
 /* Whether all that has been read so far can be read again, which a pipe cannot. */
 bool inputs_can_reopen(const struct inputs *inputs);
 

@@ -41,7 +41,8 @@ struct inputs {
     struct source_request later_request;
     const struct demand *demand;
     enum reading_order order;
-    size_t first;            /* the one that gave the header */
+    size_t first; /* the one that gave the header */
+    bool has_pipes;
     size_t stream_footprint; /* the largest */
     size_t reader_footprint; /* the largest */
     size_t held_at_start;    /* by the first stream, and so no longer available anyway */

@@ -9,9 +9,6 @@
 #include "formats/record_layout.h"
 #include "formats/source.h"
 
-/* Higher saves system calls; lower stays in the second-level cache. */
-#define CHUNK_SIZE (256 * KIB)
-
 struct records {
     struct source source;
     struct stream *stream;

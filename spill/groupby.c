@@ -135,7 +135,7 @@ static void let_bags_stay(struct groupby *groupby)
     size_t most = groupby->options.memory / 8 * 3;
     if (!tables || held > most)
         return;
-    bool may_copy = held + tables <= most;
+    bool may_copy = largest_group >= LARGE_BAG_ITEMS && held + tables <= most;
     groupby->format.bag_stays = groupby->bag_stays;
     groupby->format.copying_threads = !may_copy ? 0 : has_keys ? 1 : threads;
     groupby->held = held + (may_copy ? tables : 0);

@@ -127,7 +127,7 @@ static void merge_small_runs(void *context, size_t thread)
 {
     struct sort *sort = context;
     struct run *smallest = runs_of(sort) + run_count(sort) - sort->merged;
-    for (size_t task; !failed() && (task = sort->next_task++) < sort->merges;) {
+    for (size_t task; !failed_here() && (task = sort->next_task++) < sort->merges;) {
         size_t first = task * sort->merged / sort->merges;
         size_t past = (task + 1) * sort->merged / sort->merges;
         sorter_merge(sort_sorter(sort, thread), smallest + first, past - first);
@@ -168,7 +168,8 @@ static bool reduce_runs(struct sort *sort)
     sort->merged = size_min(size_min(excess + sort->merges, sort->merges * width), count);
     sort->next_task = 0;
     qsort(sort->runs.data, count, sizeof(struct run), larger_first);
-    if (!threads_run(size_min(threads, sort->merges), merge_small_runs, sort))
+    threads_run(size_min(threads, sort->merges), merge_small_runs, sort);
+    if (failed_here())
         return false;
     sort->runs.size -= sort->merged * sizeof(struct run);
     return collect_runs(sort);
@@ -176,7 +177,8 @@ static bool reduce_runs(struct sort *sort)
 
 bool sort_seal(struct sort *sort)
 {
-    if (!threads_run(sort->lane_count, rest_sorter, sort) || !collect_runs(sort))
+    threads_run(sort->lane_count, rest_sorter, sort);
+    if (failed_here() || !collect_runs(sort))
         return false;
     while (run_count(sort) > fan_in(sort)) {
         if (!reduce_runs(sort))

@@ -20,8 +20,8 @@
 #define WINDOW_ROW_BYTES KIB /* fewer rows where the memory is not this much for each */
 #define WINDOW_NANOSECONDS 100000000
 
-/* A window's sort, its table and the stages each get one share of the memory. */
-#define SHARES 3
+/* Each window's sort, each table and the stages get one share of the memory. */
+#define SHARES 4
 #define OVERLAPPED_SHARES 6
 
 struct window {
@@ -221,13 +221,16 @@ static void fill_window(struct streaming *self)
     }
 }
 
-/* The writer is the second thread. Its rows came first, so its failure, at position zero, wins. */
+/* The writer's rows came first. At position zero it goes on after the reader has failed, and its
+ * own failure wins. */
 static void work_one_side(void *context, size_t side)
 {
-    if (side == 0)
+    if (side == 0) {
         fill_window(context);
-    else
+    } else {
+        error_locate((struct position){0});
         write_window(context);
+    }
 }
 
 static bool stream_windows(struct streaming *self)

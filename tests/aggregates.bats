@@ -110,6 +110,18 @@ of() {
         prints groupx -m 1G -j $threads --names v --no-output-header in.csv \
             -a 'count(distinct v), mode(v), sum(distinct v)' <<<'700000,17,245000350000'
     done
+    sed 's/^/a key and a long cell,in parts /' in.csv >long.csv
+    prints groupx -m 1G --names k,v --no-output-header -g k -a 'count(distinct v), mode(v)' long.csv \
+        <<<'a key and a long cell,700000,in parts 17'
+}
+
+@test "a later group's failure does not blank the groups written before it" {
+    seq 200000 | sed '1i k,v
+        s/$/,7/; 100000s/7$/abc/' >in.csv
+    for _ in 1 2 3 4 5; do
+        run --separate-stderr -1 groupx -j 4 -g k -a 'mode(v), top(v, 1), first(v) + 1' in.csv
+        [[ $(sed '1d; /,7,7,8$/d' <<<"$output") == '' ]]
+    done
 }
 
 @test "the best rows may be more than fit in memory" {

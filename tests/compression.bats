@@ -179,3 +179,13 @@ flip() {
     tar czf in.tar.gz in.csv
     fails 1 'in.tar.gz: .*tar archive' groupx in.tar.gz
 }
+
+@test "threads that share one decompressor read every row once, and stop at the first bad one" {
+    seq 600000 | sed '1i v' >in.csv
+    gzip -1 <in.csv >in.gz
+    sed '400001s/$/x/' in.csv | gzip -1 | head -c -50000 >bad.gz
+    for threads in 1 2 5; do
+        prints groupx -j $threads -a 'sum(v) as s, last(v) as l' in.gz <<<$'s,l\n180000300000,600000'
+        fails 1 "bad.gz:400001: '400000x'" groupx -j $threads -a 'sum(v)' bad.gz
+    done
+}

@@ -77,3 +77,21 @@ END
     (ulimit -n 24 && groupx cat --sorted -g k --select k,n --files-from list -o rows.csv)
     groupx --sorted -g k -a 'list(n)' rows.csv | cmp - expected
 }
+
+@test "a second thread changes neither the error nor the groups written before it" {
+    seq 100000 | sed '1i k,v
+        s/$/,7/; 55000s/$/,8/' >ragged.csv
+    sed '30000s/7$/abc/' ragged.csv >both.csv
+    for _ in 1 2 3 4 5; do
+        run --separate-stderr -1 groupx --sorted -j 2 -g k -a 'mode(v)' ragged.csv
+        ((${#lines[@]} > 1))
+        diff <(seq $((${#lines[@]} - 1)) | sed '1i k,mode(v)
+            s/$/,7/') - <<<"$output"
+        fails 1 "'abc'" groupx --sorted -j 2 -g k -a 'first(v) + 1' both.csv
+    done
+}
+
+@test "many compressed inputs are streamed under any limit that holds them" {
+    for n in $(seq 24); do printf 'k\n%s\n' "$n" | gzip >"$n.gz"; done
+    groupx --sorted -m 64M -g k --explain ./*.gz | grep 'merges the ordered inputs'
+}

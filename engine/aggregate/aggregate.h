@@ -131,6 +131,9 @@ struct aggregate {
 
 #define TAKE_ALL_BYTES 48
 
+/* No smaller bag is worth copying. */
+#define LARGE_BAG_ITEMS (512 * KIB)
+
 /* An aggregate as one query uses it. */
 struct call {
     const struct aggregate *aggregate;

@@ -125,7 +125,7 @@ static void take_value(const struct finishing *finishing, struct span key, uint6
     struct span value = item_value_bytes(&in);
     uint64_t copies = value.size ? size_min(repeats, wanted) : 0;
     best->count += copies;
-    while (copies-- && !best->listing.is_too_long && !failed())
+    while (copies-- && !best->listing.is_too_long && !failed_here())
         listing_add(&best->listing, listing_bar(), value, finishing);
 }
 

@@ -12,7 +12,6 @@ enum {
 
     /* A large bag is first dealt into parts by hash, so that each part's set stays in cache and
      * threads can share the work. More parts than the most would make the dealing miss. */
-    FEWEST_DEALT = 512 * 1024,
     PART_ITEMS = 16 * 1024,
     MOST_PARTS = 1024,
     DEALER_ITEMS = 256 * 1024, /* at least, for each thread */
@@ -59,8 +58,7 @@ ALWAYS_INLINE uint32_t counted_set(struct counted *counted, struct span item)
     uint64_t rest = (load64(item.data + sizeof start) & (uint64_t)(kept >> 64)) | size << 56;
     counted->start = start;
     counted->rest = rest;
-    uint128 mixed = (uint128)(start ^ XXH_PRIME64_1) * (rest ^ XXH_PRIME64_2);
-    return (uint32_t)(((uint64_t)mixed ^ (uint64_t)(mixed >> 64)) * XXH_PRIME64_3 >> 32);
+    return (uint32_t)(hash_fold(start ^ XXH_PRIME64_1, rest ^ XXH_PRIME64_2) * XXH_PRIME64_3 >> 32);
 }
 
 ALWAYS_INLINE bool counted_equal(const struct counted *left, const struct counted *right)
@@ -151,8 +149,8 @@ static bool deal_items(struct reader items, struct bag *parts, size_t count, str
     while (reader_left(&items)) {
         struct span item = reader_sized(&items);
         /* Mixed again, since a part's set needs every bit of the hash to vary. */
-        uint64_t hash = counted_set(&(struct counted){0}, item) * XXH_PRIME32_1;
-        if (!bag_add_loosely(&parts[hash * count >> 32], item, 0, arena))
+        uint32_t hash = counted_set(&(struct counted){0}, item) * XXH_PRIME32_1;
+        if (!bag_add_loosely(&parts[(uint64_t)hash * count >> 32], item, 0, arena))
             return false;
     }
     return true;
@@ -181,7 +179,7 @@ static void visit_parts(void *context, size_t thread)
     (void)thread;
     struct deal *deal = context;
     struct buffer scratch = {0};
-    for (size_t index; !failed() && (index = deal->next_part++) < deal->part_count;) {
+    for (size_t index; !failed_here() && (index = deal->next_part++) < deal->part_count;) {
         struct bag part = {0};
         for (size_t dealer = 0; dealer < deal->threads; dealer++)
             bag_splice(&part, &deal->parts[dealer * deal->part_count + index]);
@@ -204,13 +202,12 @@ static void visit_in_parts(const struct finishing *finishing, const struct bag *
         .part_count = size_min(bag->count / PART_ITEMS, MOST_PARTS),
         .visiting = PTHREAD_MUTEX_INITIALIZER,
     };
-    /* This thread's own place among failures is put back afterwards. */
-    struct position here = error_position();
     deal.parts = memory_zeroed(deal.threads * deal.part_count, sizeof *deal.parts);
     deal.arenas = memory_zeroed(deal.threads, sizeof *deal.arenas);
-    if (deal.parts && deal.arenas && threads_run(deal.threads, deal_chunks, &deal))
+    if (deal.parts && deal.arenas) {
+        threads_run(deal.threads, deal_chunks, &deal);
         threads_run(deal.threads, visit_parts, &deal);
-    error_locate(here);
+    }
     for (size_t i = 0; deal.arenas && i < deal.threads; i++)
         arena_release(&deal.arenas[i]);
     memory_free(deal.arenas);
@@ -220,7 +217,7 @@ static void visit_in_parts(const struct finishing *finishing, const struct bag *
 
 void item_set_visit(const struct finishing *finishing, const struct bag *bag, item_visitor *visit)
 {
-    if (finishing->copying_threads && bag->count >= FEWEST_DEALT)
+    if (finishing->copying_threads && bag->count >= LARGE_BAG_ITEMS)
         visit_in_parts(finishing, bag, visit);
     else
         visit_set(finishing, set_of(bag, finishing->scratch), visit);

@@ -66,7 +66,7 @@ static bool is_outnumbered(const struct finishing *finishing, uint64_t repeats)
 
 static void offer_key(const struct finishing *finishing, struct span key, uint64_t repeats)
 {
-    if (is_outnumbered(finishing, repeats) || failed())
+    if (is_outnumbered(finishing, repeats) || failed_here())
         return;
     struct contest *contest = finishing->work;
     pile_set(&contest->spare, key, finishing->arena);

@@ -105,6 +105,13 @@ static inline void store64(void *to, uint64_t word)
     memcpy(to, &word, sizeof word);
 }
 
+/* The two halves of a 128-bit product, folded, which mixes two words. Held as one integer, the
+ * product would pass through the stack. */
+static inline uint64_t hash_fold(uint64_t left, uint64_t right)
+{
+    return left * right ^ (uint64_t)((uint128)left * right >> 64);
+}
+
 /* Copies without a call, which suits strings that are mostly short. May read and write up to 32
  * bytes past the end. */
 static inline void copy_loosely(char *to, const char *from, size_t size)

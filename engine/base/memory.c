@@ -15,6 +15,7 @@
 #define MAP_THRESHOLD (64 * KIB)
 #define AMPLE_MAP_THRESHOLD (512 * KIB)
 #define AMPLE_LIMIT (1024 * MIB)
+#define HOARD (128 * KIB)
 #define AMPLE_HOARD (4 * MIB)
 
 /* Sanitizers only watch malloc. */
@@ -50,7 +51,7 @@ void memory_set_limit(size_t limit, size_t record_limit)
     process_limit = limit;
     map_threshold = limit >= AMPLE_LIMIT ? AMPLE_MAP_THRESHOLD : MAP_THRESHOLD;
     mallopt(M_MMAP_THRESHOLD, (int)(2 * map_threshold));
-    mallopt(M_TRIM_THRESHOLD, (int)(limit >= AMPLE_LIMIT ? AMPLE_HOARD : 2 * MAP_THRESHOLD));
+    mallopt(M_TRIM_THRESHOLD, (int)memory_hoard());
     /* A cell's length has 32 bits, and escaping may double it. */
     largest_record = size_min(record_limit, UINT32_MAX / 4);
 }
@@ -58,6 +59,11 @@ void memory_set_limit(size_t limit, size_t record_limit)
 size_t memory_limit(void)
 {
     return process_limit;
+}
+
+size_t memory_hoard(void)
+{
+    return process_limit >= AMPLE_LIMIT ? AMPLE_HOARD : HOARD;
 }
 
 size_t memory_record_limit(void)

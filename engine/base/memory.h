@@ -22,6 +22,9 @@ size_t memory_available(void);
 /* Bytes allocated now; zero once everything is freed. */
 size_t memory_used(void);
 
+/* Freed memory that malloc may keep for each thread. */
+size_t memory_hoard(void);
+
 /* These fail() and return NULL when the budget or the system refuses. */
 void *memory_alloc(size_t size);
 void *memory_zeroed(size_t count, size_t size);

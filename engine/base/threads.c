@@ -16,13 +16,15 @@ struct thread {
     void (*work)(void *context, size_t index);
     void *context;
     size_t index;
+    struct position position;
 };
 
 static void *thread_main(void *argument)
 {
     struct thread *thread = argument;
+    error_locate(thread->position);
     thread->work(thread->context, thread->index);
-    error_locate((struct position){0});
+    error_locate(thread->position);
     return NULL;
 }
 
@@ -36,7 +38,8 @@ bool threads_run(size_t count, void (*work)(void *context, size_t index), void *
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     for (size_t i = 0; i < count; i++) {
         struct thread *thread = &threads[i];
-        *thread = (struct thread){.work = work, .context = context, .index = i};
+        *thread = (struct thread){
+            .work = work, .context = context, .index = i, .position = error_position()};
         thread->started = i && !pthread_create(&thread->handle, &attributes, thread_main, thread);
     }
     pthread_attr_destroy(&attributes);

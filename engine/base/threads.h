@@ -8,7 +8,7 @@
 
 /* Calls work(context, 0..count-1), the first on this thread, and waits for all. Every index runs,
  * but not always at once: where the system refuses a thread, its call is made afterwards on this
- * one. Returns !failed(). */
+ * one. Each call starts at this thread's error position, which is kept. Returns !failed(). */
 bool threads_run(size_t count, void (*work)(void *context, size_t index), void *context);
 
 /* Orders a short step among threads that hold tickets 0, 1, 2, ... Whoever draws a ticket must

@@ -22,13 +22,6 @@ struct packed_key {
 #define PACKED_PLAIN (UINT64_C(0x40) << 56)
 #define PACKED_LONG (UINT64_C(0x80) << 56)
 
-/* The two halves of a 128-bit product, folded, which mixes two words. Held as one integer, the
- * product would pass through the stack. */
-static inline uint64_t hash_fold(uint64_t left, uint64_t right)
-{
-    return left * right ^ (uint64_t)((uint128)left * right >> 64);
-}
-
 /* Random for each run, so that no file is slow every time. Results never depend on it. */
 struct hash_seed {
     uint64_t low;

@@ -173,7 +173,7 @@ double decimal_to_double(struct value number)
     number.scale = 0;
     decimal_format(number, &text);
     buffer_printf(&text, "e-%u", scale);
-    double result = failed() ? 0 : strtod(text.data, NULL);
+    double result = failed_here() ? 0 : strtod(text.data, NULL);
     buffer_release(&text);
     return result;
 }

@@ -23,7 +23,8 @@ enum {
  * key_style; `scratch` takes temporary text. */
 void key_encode(struct value value, unsigned style, struct buffer *out, struct arena *scratch);
 
-/* Reads one key back as text, missing or KIND_ALL. The text may borrow the reader's bytes. */
+/* Reads one key back as text, missing or KIND_ALL. The text may borrow the reader's bytes,
+ * which are followed by READ_SLACK. */
 struct value key_decode(struct reader *in, unsigned style, struct arena *arena);
 
 /* Passes over one key. */

@@ -13,9 +13,6 @@
 #include "formats/csv/notation.h"
 #include "formats/csv/sniff.h"
 
-/* Higher means fewer system calls and turns; lower keeps a chunk in the second cache. */
-#define CHUNK_SIZE (256 * KIB)
-
 /* A file is cut at the edges of chunks, so each part gets at least this many. */
 #define CHUNKS_PER_PART 16
 

@@ -3,7 +3,6 @@
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 
-#define LARGEST_CHUNK (256 * KIB)
 #define LEAST_MEMORY (64 * MIB)
 
 void shelf_init(struct shelf *shelf, struct stream *stream,
@@ -27,7 +26,7 @@ void shelf_release(struct shelf *shelf)
 
 size_t shelf_footprint(void)
 {
-    return memory_limit() < LEAST_MEMORY ? 0 : SHELF_SLOTS * (LARGEST_CHUNK + 4 * KIB);
+    return memory_limit() < LEAST_MEMORY ? 0 : SHELF_SLOTS * (CHUNK_SIZE + 4 * KIB);
 }
 
 /* Lets go of the lock meanwhile. */
@@ -51,10 +50,10 @@ static struct shelf_slot *slot_to_fill(struct shelf *shelf, size_t size)
     pthread_t self = pthread_self();
     if (!shelf->has_started || pthread_equal(shelf->taker, self) || slot->is_busy ||
         (shelf->taken < shelf->shelved && !pthread_equal(shelf->maker, self)) ||
-        size > LARGEST_CHUNK || !shelf_footprint() || failed())
+        size > CHUNK_SIZE || !shelf_footprint() || failed())
         return NULL;
     if (!slot->bytes)
-        slot->bytes = memory_alloc(size);
+        slot->bytes = memory_alloc(CHUNK_SIZE);
     return slot->bytes ? slot : NULL;
 }
 

@@ -151,7 +151,7 @@ bool stream_is_plain_file(const struct stream *stream)
 
 size_t stream_footprint(const struct stream *stream)
 {
-    return stream->footprint + (stream->coding[0] ? shelf_footprint() : 0);
+    return stream->footprint;
 }
 
 uint64_t stream_size(const struct stream *stream)
@@ -310,8 +310,7 @@ static bool look_inside(const char *path, bool has_records, struct stream_survey
     bool is_read = !origin->is_regular || feed_peek(&origin->feed, MAGIC_SIZE, &head);
     const struct decompressor *decompressor = magic_decompressor(head, has_records);
     survey->is_plain = origin->is_regular && !decompressor;
-    survey->footprint =
-        BASE_FOOTPRINT + (decompressor ? decompressor->footprint(head) + shelf_footprint() : 0);
+    survey->footprint = BASE_FOOTPRINT + (decompressor ? decompressor->footprint(head) : 0);
     survey->size -= origin->start;
     survey->head_size = size_min(head.size, MAGIC_SIZE);
     if (head.size)
@@ -332,7 +331,7 @@ bool stream_survey(const char *path, const struct read_options *options, bool lo
     bool is_regular = S_ISREG(status.st_mode);
     *survey = (struct stream_survey){
         .size = is_regular ? (uint64_t)status.st_size : SIZE_UNKNOWN,
-        .footprint = size_min(UNSEEN_FOOTPRINT, memory_limit() / 8) + shelf_footprint(),
+        .footprint = size_min(UNSEEN_FOOTPRINT, memory_limit() / 8),
         .is_plain = is_regular,
     };
     return !is_regular || !looks_inside || look_inside(path, options->record != NULL, survey);

@@ -42,6 +42,10 @@ bool stream_stop_at(struct stream *stream, uint64_t offset);
  * offset zero. Anything but a plain file is first copied to a temporary file. -1 on failure. */
 int stream_spool(struct stream *stream, uint64_t *size);
 
+/* The most that a reader claims at once. Higher saves system calls and hand-overs; lower stays in
+ * the second-level cache. */
+#define CHUNK_SIZE (256 * KIB)
+
 struct chunk {
     uint64_t index;  /* 0, 1, 2, ... in the order of the bytes */
     uint64_t offset; /* skipped bytes count */
@@ -55,8 +59,9 @@ enum claim {
     CLAIM_FAILED, /* `index` and `offset` are set, and the failure is recorded at that offset */
 };
 
-/* Reads the next `size` bytes straight into `to`. One thread at a time decompresses, while the
- * others parse what they claimed. A file that shrinks while it is read is a failure. */
+/* Reads the next `size` bytes into `to`; threads that share a stream all ask for the same size. One
+ * decompresses while the others parse what they claimed. A file that shrinks while it is read is a
+ * failure. */
 enum claim stream_claim(struct stream *stream, char *to, size_t size, struct chunk *chunk);
 
 #define SIZE_UNKNOWN UINT64_MAX

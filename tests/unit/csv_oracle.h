@@ -44,6 +44,7 @@ static inline struct trial trial_of(uint32_t choices)
         .options.raw = (choices >> 4) % 4 == 0,
         .options.comment = (choices >> 6) % 4 ? NULL : "#",
         .options.quoting = (choices >> 8) % 8 ? QUOTING_DEFAULT : QUOTING_NONE,
+        .options.temp_directory = "/tmp",
         .target = targets[(choices >> 11) % COUNT_OF(targets)],
         .reader_memory = memories[(choices >> 13) % COUNT_OF(memories)],
         .batch_rows = batches[(choices >> 16) % COUNT_OF(batches)],
