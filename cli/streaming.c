@@ -32,8 +32,7 @@ static bool fit_together(size_t count, size_t each)
                           count * each <= memory_available() / 2);
 }
 
-/* Under --limit, reading ahead could wait or fail for rows that nobody wants. A quiet pipe
- * would hold back the writer's failure. */
+/* Only the writer knows when --limit is reached, and a quiet pipe would hold back its failure. */
 static bool may_overlap(const struct job *job)
 {
     return job->options->threads > 1 && job->plan->query->limit == NO_LIMIT &&
@@ -50,7 +49,8 @@ bool streaming_run(struct job *job)
     if (!job_open_inputs(job, READ_ANY_ORDER))
         return false;
     size_t each = inputs_footprint_of_one(job->inputs) + scan_footprint(job->plan);
-    struct sorted_inputs inputs = {count, fit_together(count, each), open_input, job->inputs};
+    struct sorted_inputs inputs = {count, fit_together(count, each), inputs_have_pipes(job->inputs),
+                                   open_input, job->inputs};
     size_t others = inputs.are_open_together ? (count - 1) * each : 0;
     job_share_memory(job, groupby_thread_memory(job->plan));
     job->spill.memory -= size_min(others, job->spill.memory / 2);

@@ -13,7 +13,7 @@
 #include "spill/gather.h"
 #include "spill/sorted_input.h"
 
-/* A window takes this many rows, and this many batches for each input, unless rows come slowly.
+/* A window takes this many rows, and this many batches for each input, unless a pipe is slow.
  * Higher spreads the cost of starting one; lower keeps it in cache. */
 #define WINDOW_ROWS (32 * KIB)
 #define WINDOW_BATCHES 2
@@ -201,7 +201,8 @@ static bool is_due(const struct streaming *self, uint64_t rows, int64_t start)
     size_t enough = size_min(WINDOW_ROWS, self->options.memory / WINDOW_ROW_BYTES);
     size_t batches = self->input_count * WINDOW_BATCHES * self->format.plan->batch_rows;
     return self->sources->are_open_together &&
-           (rows >= size_max(enough, batches) || now() - start > WINDOW_NANOSECONDS);
+           (rows >= size_max(enough, batches) ||
+            (self->sources->has_pipes && now() - start > WINDOW_NANOSECONDS));
 }
 
 static void fill_window(struct streaming *self)
@@ -250,6 +251,19 @@ static bool stream_windows(struct streaming *self)
     return !failed();
 }
 
+/* Under --limit, a later row that is out of order could belong to a group that was written. A pipe
+ * may have no end, so its rest is taken on trust. */
+static bool check_rest(struct streaming *self)
+{
+    struct scanned scanned;
+    for (struct sorted_input *input;
+         !self->sources->has_pipes && !failed() && (input = next_to_read(self));) {
+        if (!sorted_input_next(input, self->format.plan, &scanned))
+            sorted_input_close(input);
+    }
+    return !failed();
+}
+
 static void release(struct streaming *self)
 {
     for (size_t i = 0; self->inputs && i < self->input_count; i++)
@@ -280,7 +294,8 @@ bool sorted_run(const struct plan *plan, const struct spill_options *options,
     self.stage = self.inputs ? stages_new(&staging) : NULL;
     if (self.stage && plan->query->form != QUERY_ROWS)
         self.finisher = finisher_new(&self.format, self.stage, 0);
-    bool done = !failed() && stream_windows(&self) && self.stage->finish(self.stage);
+    bool done =
+        !failed() && stream_windows(&self) && check_rest(&self) && self.stage->finish(self.stage);
     release(&self);
     return done;
 }

@@ -10,6 +10,7 @@ struct sorted_inputs {
     /* With more inputs than can be open at once, they are read one after another and spilled, and
      * nothing is written before the last. */
     bool are_open_together;
+    bool has_pipes;
 
     /* The cursor of one input, which owns that input. NULL on failure. */
     struct cursor *(*open)(void *context, size_t index);

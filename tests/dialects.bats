@@ -24,6 +24,7 @@ refused() {
     totals 'k:v\na:1\nb:2\n' -d :
     totals 'k v\na 1\nb 2\n' -d ' '
     totals 'sep=:\r\nk:v\r\na:1\r\nb:2\r\n'
+    totals 'sep=;\r\nk;v\r\na;1\r\n\xef\xbb\xbfsep=;\r\nb;2\r\n'
 }
 
 @test "two delimiters that both fit are an error" {

@@ -269,3 +269,10 @@ END
     gives "x in ($(seq -s, 20000 -1 1)) as s" true
     gives "case $(seq -f 'when x = %g then 7' 3000 -1 1) end as s" 7
 }
+
+@test "a date that is not ISO is not ordered as text unasked" {
+    printf 'd\n01.02.2026\n' >in.csv
+    fails 2 "would be compared as text; write a date as" groupx -w "d <= '31.01.2026'" in.csv
+    prints groupx -w "d <= '2026-01-31'" in.csv <<<$'count()\n0'
+    prints groupx -w "text(d) <= '31.01.2026' and d = '01.02.2026'" in.csv <<<$'count()\n1'
+}

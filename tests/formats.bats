@@ -145,6 +145,12 @@ C4 inlineStr a\xe9_x0001_
 END
 }
 
+@test "xlsx does not take a point that groups digits for a decimal one" {
+    printf 'k;v\n1;1.500\n2;2,5\n' >in.csv
+    groupx cat --no-output-header -o out.xlsx in.csv
+    prints sheet out.xlsx <<<$'A1 n 1\nB1 inlineStr 1.500\nA2 n 2\nB2 inlineStr 2,5'
+}
+
 @test "xlsx keeps its temporary files in --temp-dir and leaves none" {
     mkdir tmp
     keys a >in.csv

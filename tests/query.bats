@@ -208,3 +208,9 @@ END
     printf 'A\n300\n' >other.csv
     prints groupx -a 'sum(A) as s' in.csv other.csv <<<$'s\n320'
 }
+
+@test "a group whose extreme is a marker sorts last" {
+    printf 'k,v\na,NA\nb,1\nc,5\n' >in.csv
+    prints groupx -g k -a 'max(v) as m' --sort 'm desc' in.csv <<<$'k,m\nc,5\nb,1\na,NA'
+    prints groupx -g k --top 1 --by v --sort 'v desc' in.csv <<<$'k,v\nc,5\nb,1\na,NA'
+}

@@ -48,6 +48,13 @@ same_when_streamed() {
     [[ $(timeout 120 groupx --sorted -m 16M --no-header -g c1 <(seq inf) <(seq inf) | sed -n '3{p;q}') == 2,2 ]]
 }
 
+@test "a file's order is checked to its end, also under --limit" {
+    { seq 50000 && echo 1; } >in.csv
+    for memory in 16M 1G; do
+        fails 1 'in.csv:50001: .*not in key order' groupx --sorted --names k -g k --limit 1 -m $memory in.csv
+    done
+}
+
 @test "many groups pass through the least memory without touching the disk" {
     seq 600000 >1.csv
     seq 2 2 600000 >2.csv

@@ -1,5 +1,7 @@
 /* Choosing how two sides are compared, from what the query says about them. */
+#include "engine/base/error.h"
 #include "engine/expr/comparison.h"
+#include "engine/value/compare.h"
 #include "engine/value/digits.h"
 #include "engine/value/number.h"
 #include "engine/value/text.h"
@@ -78,6 +80,14 @@ static bool needs_normal_form(unsigned orders, const struct node *right)
            memchr(right->constant.text, '`', right->constant.length);
 }
 
+/* As in day <= '31.01.2026'. */
+static bool would_sort_wrong(struct graph *graph, unsigned orders, const struct node *left,
+                             const struct node *right)
+{
+    return !orders_ask_equality(orders) && left->type == TYPE_CELL && is_text_constant(right) &&
+           ordered_from_value(right->constant, &graph->arena).kind == KIND_ERROR;
+}
+
 static unsigned mirrored(unsigned orders)
 {
     return (orders & ORDER_EQUAL) | (orders & ORDER_LESS ? ORDER_GREATER : 0) |
@@ -101,6 +111,11 @@ struct node *graph_compare(struct graph *graph, unsigned orders, struct node *le
     }
 
     const struct operation *operation = choose_comparison(graph, orders, left, right);
+    if (operation == &operation_compare_texts && would_sort_wrong(graph, orders, left, right))
+        return problem_at(&graph->problem, graph->place,
+                          "'%s' would be compared as text; write a date as '2026-01-31' and a "
+                          "number without quotes, or use text(x)",
+                          excerpt(value_span(right->constant)).text);
     if (operation == &operation_compare_texts) {
         left =
             graph_convert(graph, left, needs_normal_form(orders, right) ? AS_TEXT : AS_FORMATTED);

@@ -178,12 +178,15 @@ static struct value sortable_time(struct value time, const struct work *work)
     return value_text(text, text ? strlen(text) : 0);
 }
 
-/* Text that is no number or time keeps its place in the order of keys. */
+/* Text that is no number or time keeps its place in the order of keys. With `detail`, a marker is
+ * missing. */
 static struct value to_sortable(const struct value *operands, const struct work *work)
 {
     struct value cell = operands[0];
     if (cell.kind != KIND_TEXT)
         return cell;
+    if (work->node->detail && text_is_marker(value_span(cell)))
+        return value_missing();
     struct value time;
     if (ordered_time(cell, &time))
         return sortable_time(time, work);

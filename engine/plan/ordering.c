@@ -37,6 +37,23 @@ static bool find_column(struct planner *planner, struct node *node, size_t *colu
     return item->slot != NO_SLOT;
 }
 
+/* Whether it is a min() or max(), or the --by of --top. There a marker only wins in a group without
+ * numbers, which must not then outrank the groups that have some. */
+static bool is_ranked(const struct planner *planner, const struct node *node)
+{
+    if (node->operation == &operation_call) {
+        const struct planned_call *call = list_items(&planner->calls)[node->detail];
+        return call->call.aggregate->arguments[0] == ARGUMENT_ORDERED;
+    }
+    if (!planner->query->by)
+        return false;
+    const struct planned_state *best_rows = list_items(&planner->states)[0];
+    const struct node *by = best_rows->inputs[0];
+    while (by->operation == &operation_to_ordered || by->operation == &operation_normalize)
+        by = by->operands[0];
+    return by == node;
+}
+
 /* A key sorts as keys do. Any other cell sorts by what it stands for, so 9,5 precedes 10,5. */
 static struct node *sortable(struct planner *planner, struct node *node)
 {
@@ -45,8 +62,13 @@ static struct node *sortable(struct planner *planner, struct node *node)
         if (key->node == node)
             return node;
     }
-    return node->type == TYPE_CELL ? graph_unary(planner->graph, &operation_to_sortable, node)
-                                   : node;
+    if (node->type != TYPE_CELL)
+        return node;
+    struct node draft;
+    return graph_draft(planner->graph, &operation_to_sortable, is_ranked(planner, node),
+                       (struct node *[]){node, NULL}, &draft)
+               ? graph_intern(planner->graph, draft)
+               : NULL;
 }
 
 bool planner_read_sort(struct planner *planner)

@@ -101,6 +101,13 @@ static inline bool value_is_number(struct value value)
     return value.kind == KIND_NUMBER || value.kind == KIND_BIG;
 }
 
+/* Whether a text's file has, or may have, points between groups of digits. */
+static inline bool value_point_may_group(struct value text)
+{
+    enum notation notation = text.flags & VALUE_NOTATION;
+    return notation == NOTATION_COMMA || notation == NOTATION_UNSHOWN_SEMICOLON;
+}
+
 /* The bytes of a text or a list. */
 static inline struct span value_span(struct value value)
 {

@@ -263,6 +263,15 @@ static bool read_table_start(struct csv_layout *layout, struct stream *stream,
     return pass_over(layout, stream, span_between(text, rows));
 }
 
+/* Files that were joined repeat their `sep=` line, which would pass for a row of two cells. */
+static bool expect_announcements(struct csv_layout *layout)
+{
+    const char *line = arena_printf(&layout->arena, "sep=%c", layout->dialect.delimiter);
+    if (line && layout->columns.count > 1)
+        layout->dialect.comment = span_of(line);
+    return line;
+}
+
 bool csv_layout_read(struct csv_layout *layout, struct stream *stream,
                      const struct source_request *request)
 {
@@ -283,7 +292,8 @@ bool csv_layout_read(struct csv_layout *layout, struct stream *stream,
                 pass_preamble(layout, stream, &sniffer.delimiter, &window) &&
                 (!window.lines.size || read_table_start(layout, stream, &sniffer, &window));
     csv_record_release(&record);
-    return done;
+    bool is_announced = sniffer.delimiter && !options->delimiter;
+    return done && (!is_announced || options->comment || expect_announcements(layout));
 }
 
 void csv_layout_release(struct csv_layout *layout)

@@ -113,6 +113,14 @@ static void encode_text(struct span text, bool may_be_number, struct buffer *cle
     }
 }
 
+/* In a file with decimal commas, 1.500 is not one and a half. */
+static bool reads_with_a_point(struct value cell)
+{
+    if (cell.kind != KIND_TEXT)
+        return value_is_number(cell);
+    return !value_point_may_group(cell) || !memchr(cell.text, '.', cell.length);
+}
+
 static void encode(struct sink *sink, const struct rows *rows, struct buffer *out)
 {
     size_t key_count = CONTAINER_OF(sink, struct text_sink, sink)->columns->key_count;
@@ -121,8 +129,7 @@ static void encode(struct sink *sink, const struct rows *rows, struct buffer *ou
     for (size_t row = 0; row < rows->count; row++) {
         for (size_t column = 0; column < rows->width; column++) {
             struct value cell = rows->columns[column].cells[row];
-            bool may_be_number =
-                column >= key_count && (value_is_number(cell) || cell.kind == KIND_TEXT);
+            bool may_be_number = column >= key_count && reads_with_a_point(cell);
             if (cell.kind == KIND_MISSING)
                 buffer_byte(out, CELL_EMPTY);
             else if (cell.kind == KIND_BOOL)

@@ -66,9 +66,7 @@ static struct value read_number(struct value cell, struct arena *arena)
     if (stop != end || !whole || (whole > 1 && *start == '0') || whole + scale > WIDE_DIGITS + 1)
         return value_missing();
     /* In some files a point may group digits, and only the full reading knows. */
-    enum notation notation = cell.flags & VALUE_NOTATION;
-    bool is_doubtful =
-        scale && (notation == NOTATION_COMMA || notation == NOTATION_UNSHOWN_SEMICOLON);
+    bool is_doubtful = scale && value_point_may_group(cell);
     if (whole + scale <= NARROW_DIGITS && !is_doubtful) {
         int64_t magnitude = (int64_t)units;
         return is_negative && !units ? value_missing()
