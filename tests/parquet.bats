@@ -245,3 +245,13 @@ make_long() {
     groupx cat -m 256M -o long.parquet long.csv
     fails 1 "column 'k' .*--memory" groupx -m 16M -g k long.parquet
 }
+
+@test "keys from several dictionaries group as their cells do, across row groups" {
+    awk 'BEGIN { print "a,b,c"; for (i = 0; i < 300000; i++)
+        print "k" (i * 7 + int(i / 9000)) % 31 "," (i % 11 ? i % 13 : "") "," int(i / 50000) }' >in.csv
+    groupx cat -o in.parquet in.csv
+    for keys in a,b a,b,c 'b,upper(a),a'; do
+        groupx -g "$keys" --rollup -a 'count(), last(c)' in.csv >expected
+        groupx -g "$keys" --rollup -a 'count(), last(c)' in.parquet | cmp - expected
+    done
+}

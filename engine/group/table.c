@@ -24,8 +24,10 @@
 /* After a batch in which it mostly missed, find_at_home() sits out this many. */
 #define RESTING_BATCHES 32
 
-/* A dictionary of up to this many cells gets its own map from code to record. */
+/* Keys from dictionaries get a map from their codes to the record, if these have at most this many
+ * combinations. */
 #define MAPPED_CODES (16 * KIB)
+#define MOST_CODED_KEYS 4
 
 struct table {
     const struct plan *plan;
@@ -41,7 +43,7 @@ struct table {
     unsigned batches_to_rest; /* before find_at_home() is tried again */
     struct arena arena;
 
-    uint64_t dictionary_id;
+    uint64_t dictionary_ids[MOST_CODED_KEYS];
     uint32_t *record_of_code;
 
     /* For one batch. */
@@ -94,7 +96,7 @@ void table_clear(struct table *table)
     table->count = 1;
     table->capacity = 0;
     table->slot_count = 0;
-    table->dictionary_id = 0;
+    table->dictionary_ids[0] = 0;
     table->generation++;
 }
 
@@ -416,38 +418,62 @@ static NEVER_INLINE bool find_one_cached(struct table *table, const struct vecto
     return true;
 }
 
-static bool start_dictionary(struct table *table, const struct dictionary *dictionary)
+/* Zero unless they can be mapped. */
+static size_t code_combinations(const struct vector *keys, size_t key_count)
+{
+    size_t combinations = key_count <= MOST_CODED_KEYS;
+    for (size_t key = 0; key < key_count && combinations; key++) {
+        combinations *= keys[key].dictionary ? keys[key].dictionary->count : 0;
+        combinations = combinations <= MAPPED_CODES ? combinations : 0;
+    }
+    return combinations;
+}
+
+/* Empties the map if any dictionary is new. */
+static bool prepare_map(struct table *table, const struct vector *keys, size_t combinations)
 {
     if (!table->record_of_code)
         table->record_of_code = memory_alloc(MAPPED_CODES * sizeof *table->record_of_code);
     if (!table->record_of_code)
         return false;
-    memset(table->record_of_code, 0, dictionary->count * sizeof *table->record_of_code);
-    table->dictionary_id = dictionary->id;
+    bool is_stale = false;
+    for (size_t key = 0; key < table->plan->key_count; key++) {
+        is_stale |= table->dictionary_ids[key] != keys[key].dictionary->id;
+        table->dictionary_ids[key] = keys[key].dictionary->id;
+    }
+    if (is_stale)
+        memset(table->record_of_code, 0, combinations * sizeof *table->record_of_code);
     return true;
 }
 
-/* Looks up the cells of the codes that have no record yet. */
-static bool map_new_codes(struct table *table, const struct vector *key, size_t count)
+/* Looks up the cells of the codes that have no record yet, and completes `records`. */
+static bool map_new_codes(struct table *table, const struct vector *keys, const uint32_t *codes,
+                          size_t count, char **records)
 {
-    uint32_t codes[BATCH_ROWS] = {0};
-    char *records[BATCH_ROWS];
-    struct vector cells = {.cells = key->cells, .kinds = key->kinds};
+    uint16_t rows[BATCH_ROWS] = {0};
     size_t unmapped = 0;
     for (size_t row = 0; row < count; row++) {
-        codes[unmapped] = key->codes[row];
-        cells.cells[unmapped] = key->dictionary->cells[key->codes[row]];
-        unmapped += !table->record_of_code[key->codes[row]];
+        rows[unmapped] = (uint16_t)row;
+        unmapped += records[row] == table->records;
     }
-    if (!find_flat(table, &cells, unmapped, records, 1))
+    struct vector cells[MOST_CODED_KEYS];
+    for (size_t key = 0; key < table->plan->key_count; key++) {
+        cells[key] = (struct vector){.cells = keys[key].cells, .kinds = keys[key].kinds};
+        for (size_t i = 0; i < unmapped; i++)
+            cells[key].cells[i] = keys[key].dictionary->cells[keys[key].codes[rows[i]]];
+    }
+    char *found[BATCH_ROWS];
+    if (!find_flat(table, cells, unmapped, found, table->plan->key_count))
         return false;
-    for (size_t i = 0; i < unmapped; i++)
-        table->record_of_code[codes[i]] =
-            (uint32_t)((size_t)(records[i] - table->records) / table->stride);
+    for (size_t i = 0; i < unmapped; i++) {
+        records[rows[i]] = found[i];
+        table->record_of_code[codes[rows[i]]] =
+            (uint32_t)((size_t)(found[i] - table->records) / table->stride);
+    }
     return true;
 }
 
-/* False if some code has no record yet. */
+/* False if some code has no record yet; its rows get record zero. */
 static bool follow_codes(const struct table *table, const uint32_t *codes, size_t count,
                          char **records)
 {
@@ -464,12 +490,19 @@ static bool follow_codes(const struct table *table, const uint32_t *codes, size_
     return !(unmapped >> 31);
 }
 
-static bool find_coded(struct table *table, const struct vector *key, size_t count, char **records)
+static bool find_coded(struct table *table, const struct vector *keys, size_t count, char **records)
 {
-    if (table->dictionary_id != key->dictionary->id && !start_dictionary(table, key->dictionary))
-        return false;
-    return follow_codes(table, key->codes, count, records) ||
-           (map_new_codes(table, key, count) && follow_codes(table, key->codes, count, records));
+    uint32_t combined[BATCH_ROWS];
+    const uint32_t *codes = keys->codes;
+    for (size_t key = 1; key < table->plan->key_count; key++, codes = combined) {
+        uint32_t radix = (uint32_t)keys[key].dictionary->count;
+        const uint32_t *digits = keys[key].codes;
+#pragma GCC unroll 4
+        for (size_t row = 0; row < count; row++)
+            combined[row] = codes[row] * radix + digits[row];
+    }
+    return follow_codes(table, codes, count, records) ||
+           map_new_codes(table, keys, codes, count, records);
 }
 
 static bool find_only_group(struct table *table, size_t count, char **records)
@@ -489,8 +522,9 @@ bool table_find(struct table *table, struct vector *keys, size_t count, char **r
         return false;
     if (!key_count)
         return find_only_group(table, count, records);
-    if (key_count == 1 && keys->dictionary && keys->dictionary->count <= MAPPED_CODES)
-        return find_coded(table, keys, count, records);
+    size_t combinations = code_combinations(keys, key_count);
+    if (combinations)
+        return prepare_map(table, keys, combinations) && find_coded(table, keys, count, records);
     if (key_count == 1 && !keys->dictionary && table->count <= CACHED_GROUPS &&
         !table->batches_to_rest--)
         return find_one_cached(table, keys, count, records);
