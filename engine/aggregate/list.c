@@ -20,6 +20,7 @@ static void update_sequence(const struct update *update)
 {
     const struct value *cells = update->inputs[0]->cells;
     struct buffer encoded = {0};
+    prefetch_bags(update, KEY_POSITION_SIZE);
     for (size_t row = 0; row < update->count; row++) {
         if (cells[row].kind == KIND_MISSING)
             continue;
@@ -37,6 +38,26 @@ static void take_next(const struct finishing *finishing, struct span key, uint64
     struct reader in = reader_of(key);
     reader_bytes(&in, KEY_POSITION_SIZE);
     listing_add(finishing->work, separator_of(finishing->call), item_value_bytes(&in), finishing);
+}
+
+/* For a bag of positioned cells. */
+static void list_in_order(const struct finishing *finishing, const struct bag *bag,
+                          struct listing *listing)
+{
+    finishing->scratch->size = 0;
+    struct span *items = (void *)buffer_reserve(finishing->scratch, bag->count * sizeof *items);
+    if (!items)
+        return;
+    bag_sort_items(bag, items);
+    for (size_t i = 0; i < bag->count; i++) {
+        struct span cell = {items[i].data + KEY_POSITION_SIZE, items[i].size - KEY_POSITION_SIZE};
+        listing_add(listing, separator_of(finishing->call), cell, finishing);
+    }
+}
+
+static void take_all_cells(const struct finishing *finishing, const struct bag *bag)
+{
+    list_in_order(finishing, bag, finishing->work);
 }
 
 static struct value finish_sequence(const struct finishing *finishing)
@@ -62,6 +83,7 @@ const struct aggregate aggregate_list = {
     .distinct = &aggregate_list_distinct,
     .work_size = sizeof(struct listing),
     .take = take_next,
+    .take_all = take_all_cells,
     .finish = finish_sequence,
 };
 
@@ -127,17 +149,8 @@ static struct value finish_sightings(const struct finishing *finishing)
     const struct debuts *debuts = finishing->work;
     if (debuts->size > memory_record_limit())
         return result_too_long(finishing->call->text, finishing->arena);
-    finishing->scratch->size = 0;
-    size_t count = debuts->bag.count;
-    struct span *items = (void *)buffer_reserve(finishing->scratch, count * sizeof *items);
-    if (!items)
-        return value_missing();
-    bag_sort_items(&debuts->bag, items);
     struct listing listing = {0};
-    for (size_t i = 0; i < count; i++) {
-        struct span cell = {items[i].data + KEY_POSITION_SIZE, items[i].size - KEY_POSITION_SIZE};
-        listing_add(&listing, separator_of(finishing->call), cell, finishing);
-    }
+    list_in_order(finishing, &debuts->bag, &listing);
     return listing_value(&listing, finishing);
 }
 
