@@ -157,3 +157,17 @@ of() {
     printf 'k,v\na,1\na,apple\nb,2\nb,berry\n' >in.csv
     fails 1 "^groupx: --by for k = 'a': 'apple' in column v " groupx -g k --top 1 --by v in.csv
 }
+
+@test "the earliest and latest time come back as they were spelt" {
+    local pair
+    for pair in 2026-01-05,2026-11-02 '0001-01-01 00:00:00,9999-12-31 23:59:59' \
+        2026-01-05T10:00:00.050Z,2026-01-05T10:00:00.100Z 2026-01-05T10:00:00.5,2026-01-05T10:00:00.75 \
+        2026-01-05T10:00:00.000000001,2026-01-05T10:00:00.000000010 2026-01-05,2026-01-05T00:00:01Z \
+        2026-01-05T10:00,2026-01-05T10:01 '2026-01-05 11:00:00+02:00,2026-01-05 10:00:00' \
+        2016-12-31T23:59:58Z,2016-12-31T23:59:60Z 2026-01-05t10:00:00z,2026-01-05T10:00:01Z; do
+        printf 't\n%s\n%s\n%s\n' "${pair#*,}" "${pair%,*}" "${pair#*,}" >in.csv
+        for rows in 1 1000; do
+            prints groupx --buffer-rows $rows --no-output-header -a 'min(t), max(t)' in.csv <<<"$pair"
+        done
+    done
+}

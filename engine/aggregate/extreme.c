@@ -1,10 +1,11 @@
 /* min(x) and max(x). */
 #include "engine/aggregate/catalog.h"
 #include "engine/aggregate/rank.h"
+#include "engine/aggregate/stamp.h"
 #include "engine/aggregate/words.h"
 
 struct extreme {
-    struct value number;
+    struct value number; /* or a stamp, while the group has nothing but stamps that are alike */
     struct words *words;
 };
 
@@ -18,14 +19,39 @@ static int direction_of(const struct state *state)
     return state->type == &state_max ? 1 : -1;
 }
 
+/* False if the cell needs the general form. */
+static bool offer_stamp(struct extreme *best, struct value cell, int direction)
+{
+    if (best->words || value_is_number(best->number))
+        return false;
+    struct value held = best->number;
+    struct value stamp = stamp_of(cell);
+    if (!stamp.kind || (held.kind && !stamps_are_alike(stamp, held)))
+        return false;
+    if (!held.kind || (direction > 0 ? stamp_precedes(held, stamp) : stamp_precedes(stamp, held)))
+        best->number = stamp;
+    return true;
+}
+
+static void give_up_stamp(struct extreme *best, int direction, const struct state *state,
+                          struct arena *arena)
+{
+    char room[STAMP_ROOM];
+    struct value cell = stamp_cell(best->number, room);
+    best->number = value_missing();
+    words_add(&best->words, cell, rank_of(cell, state->calendar, arena), direction, arena);
+}
+
 static NEVER_INLINE void offer_any(struct extreme *best, struct value cell, int direction,
                                    const struct state *state, struct arena *arena,
                                    struct arena *scratch)
 {
+    if (cell.kind == KIND_MISSING || (!value_is_number(cell) && offer_stamp(best, cell, direction)))
+        return;
+    if (best->number.kind == KIND_TIME)
+        give_up_stamp(best, direction, state, arena);
     if (!value_is_number(cell)) {
-        if (cell.kind != KIND_MISSING)
-            words_add(&best->words, cell, rank_of(cell, state->calendar, scratch), direction,
-                      arena);
+        words_add(&best->words, cell, rank_of(cell, state->calendar, scratch), direction, arena);
         return;
     }
     int order = direction;
@@ -74,6 +100,10 @@ ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
     size_t offset = update->state->offset;
     size_t count = update->count;
     uint64_t shape = usual_number_shape(cells, count);
+    if (!shape && (update->inputs[0]->kinds & KIND_BIT(KIND_TEXT))) {
+        for (size_t row = 0; row < count; row++)
+            __builtin_prefetch(((const struct extreme *)(void *)(records[row] + offset))->words);
+    }
     if (!shape) {
         for (size_t row = 0; row < count; row++)
             offer((void *)(records[row] + offset), cells[row], direction, update->state,
@@ -102,12 +132,18 @@ static void update_max(const struct update *update)
     update_extreme(update, 1);
 }
 
+/* A stamp is stored as the one word that it stands for. */
 static void encode_extreme(const struct state *state, const void *data, struct buffer *out)
 {
     (void)state;
     const struct extreme *best = data;
-    value_encode(best->number, out);
-    words_encode(best->words, out);
+    bool is_stamp = best->number.kind == KIND_TIME;
+    char room[STAMP_ROOM];
+    value_encode(is_stamp ? value_missing() : best->number, out);
+    if (is_stamp)
+        words_encode_date(stamp_cell(best->number, room), out);
+    else
+        words_encode(best->words, out);
 }
 
 static void absorb_extreme(const struct state *state, void *data, struct reader *in,
@@ -115,17 +151,27 @@ static void absorb_extreme(const struct state *state, void *data, struct reader 
 {
     struct extreme *best = data;
     struct arena *arena = absorption->arena;
+    int direction = direction_of(state);
     struct value number = value_decode(in, arena);
     if (value_is_number(number))
-        offer(best, number, direction_of(state), state, arena, arena);
+        offer(best, number, direction, state, arena, arena);
     else if (number.kind != KIND_MISSING)
         reader_damage(in);
-    words_absorb(&best->words, in, direction_of(state), state->calendar, arena);
+    struct saved_words saved = words_decode(in, arena);
+    if (!saved.is_present ||
+        (saved.has_dates && !saved.marker.kind && offer_stamp(best, saved.word, direction)))
+        return;
+    if (best->number.kind == KIND_TIME)
+        give_up_stamp(best, direction, state, arena);
+    words_absorb(&best->words, &saved, direction, state->calendar, arena);
 }
 
 static struct value finish_extreme(const struct finishing *finishing)
 {
     const struct extreme *best = finishing->data;
+    char room[STAMP_ROOM];
+    if (best->number.kind == KIND_TIME)
+        return value_copy(stamp_cell(best->number, room), finishing->arena);
     if (best->number.kind == KIND_MISSING)
         return words_best(best->words, direction_of(finishing->call->state));
     struct value verdict = words_verdict(best->words, true, finishing->arena);

@@ -252,7 +252,8 @@ void ranking_absorb(const struct state *state, void *data, struct reader *in,
 {
     struct ranking *ranking = data;
     ranking->has_numbers |= reader_byte(in) != 0;
-    words_absorb(&ranking->words, in, WITNESS_DIRECTION, state->calendar, absorption->arena);
+    struct saved_words saved = words_decode(in, absorption->arena);
+    words_absorb(&ranking->words, &saved, WITNESS_DIRECTION, state->calendar, absorption->arena);
 }
 
 struct span ranking_description(struct span item)

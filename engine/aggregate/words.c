@@ -56,36 +56,54 @@ bool words_add(struct words **words, struct value cell, struct value rank, int d
     return is_marker;
 }
 
+static void encode_cells(struct value word, struct value marker, bool has_dates, struct buffer *out)
+{
+    buffer_byte(out, SEEN_WORDS | (has_dates ? SEEN_DATES : 0));
+    value_encode(word, out);
+    value_encode(marker, out);
+}
+
 void words_encode(const struct words *words, struct buffer *out)
 {
-    if (!words) {
+    if (words)
+        encode_cells(words->word.cell.value, words->marker.cell.value, words->has_dates, out);
+    else
         buffer_byte(out, 0);
-        return;
-    }
-    buffer_byte(out, SEEN_WORDS | (words->has_dates ? SEEN_DATES : 0));
-    value_encode(words->word.cell.value, out);
-    value_encode(words->marker.cell.value, out);
 }
 
-static void absorb_cell(struct words **words, struct reader *in, int direction,
-                        const struct calendar *calendar, struct arena *arena)
+void words_encode_date(struct value cell, struct buffer *out)
+{
+    encode_cells(cell, value_missing(), true, out);
+}
+
+static struct value decode_cell(struct reader *in, struct arena *arena)
 {
     struct value cell = value_decode(in, arena);
-    if (KIND_BIT(cell.kind) & WORD_KINDS)
-        words_add(words, cell, rank_of(cell, calendar, arena), direction, arena);
-    else if (cell.kind != KIND_MISSING)
-        reader_damage(in);
+    if (KIND_BIT(cell.kind) & (WORD_KINDS | KIND_BIT(KIND_MISSING)))
+        return cell;
+    reader_damage(in);
+    return value_missing();
 }
 
-void words_absorb(struct words **words, struct reader *in, int direction,
-                  const struct calendar *calendar, struct arena *arena)
+struct saved_words words_decode(struct reader *in, struct arena *arena)
 {
     unsigned seen = reader_byte(in);
-    if (!seen)
-        return;
-    absorb_cell(words, in, direction, calendar, arena);
-    absorb_cell(words, in, direction, calendar, arena);
-    if (*words && (seen & SEEN_DATES))
+    struct saved_words saved = {.is_present = seen, .has_dates = seen & SEEN_DATES};
+    if (seen) {
+        saved.word = decode_cell(in, arena);
+        saved.marker = decode_cell(in, arena);
+    }
+    return saved;
+}
+
+void words_absorb(struct words **words, const struct saved_words *saved, int direction,
+                  const struct calendar *calendar, struct arena *arena)
+{
+    if (saved->word.kind)
+        words_add(words, saved->word, rank_of(saved->word, calendar, arena), direction, arena);
+    if (saved->marker.kind)
+        words_add(words, saved->marker, rank_of(saved->marker, calendar, arena), direction, arena);
+    if (*words && saved->has_dates)
         (*words)->has_dates = true;
 }
 

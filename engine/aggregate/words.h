@@ -12,7 +12,20 @@ bool words_add(struct words **words, struct value cell, struct value rank, int d
                struct arena *arena);
 
 void words_encode(const struct words *words, struct buffer *out);
-void words_absorb(struct words **words, struct reader *in, int direction,
+
+/* As words_encode() would for words that have seen only this date. */
+void words_encode_date(struct value cell, struct buffer *out);
+
+/* The cells borrow the reader's bytes. */
+struct saved_words {
+    bool is_present;
+    bool has_dates;
+    struct value word;
+    struct value marker;
+};
+
+struct saved_words words_decode(struct reader *in, struct arena *arena);
+void words_absorb(struct words **words, const struct saved_words *saved, int direction,
                   const struct calendar *calendar, struct arena *arena);
 
 /* Markers are text among text, but stand for missing values among numbers or dates. */

@@ -1,0 +1,24 @@
+/* A date or time held in one value, with enough about its spelling to write the cell again. Where a
+ * group's cells are all spelt alike, as is usual, its earliest or latest needs no copy of any text.
+ */
+#pragma once
+
+#include "engine/value/value.h"
+
+/* A KIND_TIME, or missing if the cell is neither a time nor one in a common ISO spelling. */
+struct value stamp_of(struct value cell);
+
+/* The cell that it was made from. Its text is put in `room`. */
+#define STAMP_ROOM (48 + READ_SLACK)
+struct value stamp_cell(struct value stamp, char room[STAMP_ROOM]);
+
+/* Only such stamps can be compared. Of those, equal ones are of equal cells. */
+static inline bool stamps_are_alike(struct value left, struct value right)
+{
+    return left.shape_halves[1] == right.shape_halves[1];
+}
+
+static inline bool stamp_precedes(struct value left, struct value right)
+{
+    return left.units < right.units || (left.units == right.units && left.length < right.length);
+}
