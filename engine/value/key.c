@@ -85,12 +85,10 @@ static bool split_number(struct span text, struct plain_number *number)
     return true;
 }
 
-/* May read and write READ_SLACK past the end. */
 static char *copy_digits(char *to, struct span digits, bool complement)
 {
-    copy_loosely(to, digits.data, digits.size);
-    for (size_t i = 0; complement && i < digits.size; i++)
-        to[i] = (char)('0' + '9' - digits.data[i]);
+    for (size_t i = 0; i < digits.size; i++)
+        to[i] = (char)(complement ? '0' + '9' - digits.data[i] : digits.data[i]);
     return to + digits.size;
 }
 

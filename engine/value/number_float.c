@@ -112,7 +112,7 @@ ALWAYS_INLINE struct value shortest_decimal(const char *bytes, const struct floa
 
 typedef double two_doubles __attribute__((vector_size(16)));
 typedef float two_floats __attribute__((vector_size(8)));
-typedef int64_t two_words __attribute__((vector_size(16)));
+typedef uint64_t two_words __attribute__((vector_size(16)));
 
 /* The scale that a column's floats have shown so far. */
 struct usual_scale {
@@ -164,9 +164,9 @@ ALWAYS_INLINE unsigned from_floats(const char *bytes, size_t count, struct value
     for (size_t i = 0; i < count; i++) {
         two_words units;
         two_words fits = try_scale(bytes + i * format->size, usual.power, format, &units);
-        results[i] = (struct value){.units = units[0], .shape = usual.shape};
+        results[i] = (struct value){.units = (int64_t)units[0], .shape = usual.shape};
         if (LIKELY((fits[0] & fits[1]) && i + 1 < count)) {
-            results[++i] = (struct value){.units = units[1], .shape = usual.shape};
+            results[++i] = (struct value){.units = (int64_t)units[1], .shape = usual.shape};
         } else if (!fits[0]) {
             struct value number = shortest_decimal(bytes + i * format->size, format, arena);
             results[i] = learn_scale(number, &usual, format);
