@@ -5,8 +5,10 @@
 #include "engine/base/error.h"
 
 /* Opening a range passes over half the way between two marks of every run, so a range should span
- * a few of them. */
+ * a few of them. Where the runs are very large, one will do: a range whose output outgrows its
+ * thread's buffer has to wait for its turn, and then only one thread works. */
 #define MARKS_PER_RANGE 3
+#define LARGE_RANGE (8 * MIB)
 
 /* Higher balances the ranges better, and costs a longer sort on one thread. */
 #define SAMPLES_PER_RANGE 16
@@ -62,10 +64,14 @@ bool ranges_choose(const struct run *runs, size_t count, size_t wanted,
                    const struct sort_options *options, struct buffer *bounds)
 {
     size_t marks = 0;
-    for (size_t i = 0; i < count; i++)
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
         marks += run_mark_count(&runs[i]);
-    if (count)
-        wanted = size_min(wanted, size_max(marks / count / MARKS_PER_RANGE, options->threads));
+        bytes += runs[i].bytes;
+    }
+    size_t per_run = marks / size_max(count, 1);
+    size_t most = size_max(per_run / MARKS_PER_RANGE, size_min(per_run, bytes / LARGE_RANGE));
+    wanted = size_min(wanted, size_max(most, options->threads));
     if (wanted < 2 || !marks)
         return true;
     struct buffer samples = {0};
