@@ -186,14 +186,15 @@ static struct sorted_input *furthest_behind(const struct streaming *self)
 static struct sorted_input *next_to_read(struct streaming *self)
 {
     const struct sorted_inputs *sources = self->sources;
-    while (!furthest_behind(self) && self->opened < sources->count) {
+    struct sorted_input *behind;
+    while (!(behind = furthest_behind(self)) && self->opened < sources->count) {
         for (size_t i = 0; i < self->input_count; i++) {
             struct cursor *cursor = sources->open(sources->context, self->opened++);
             if (!sorted_input_open(&self->inputs[i], self->format.plan, cursor, self->judge))
                 return NULL;
         }
     }
-    return furthest_behind(self);
+    return behind;
 }
 
 static bool is_due(const struct streaming *self, uint64_t rows, int64_t start)

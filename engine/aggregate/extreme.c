@@ -28,7 +28,7 @@ static bool offer_stamp(struct extreme *best, struct value cell, int direction)
     struct value stamp = stamp_of(cell);
     if (!stamp.kind || (held.kind && !stamps_are_alike(stamp, held)))
         return false;
-    if (!held.kind || (direction > 0 ? stamp_precedes(held, stamp) : stamp_precedes(stamp, held)))
+    if (!held.kind || direction * time_compare(stamp, held) > 0)
         best->number = stamp;
     return true;
 }
@@ -100,11 +100,10 @@ ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
     size_t offset = update->state->offset;
     size_t count = update->count;
     uint64_t shape = usual_number_shape(cells, count);
-    if (!shape && (update->inputs[0]->kinds & KIND_BIT(KIND_TEXT))) {
-        for (size_t row = 0; row < count; row++)
-            __builtin_prefetch(((const struct extreme *)(void *)(records[row] + offset))->words);
-    }
     if (!shape) {
+        bool has_text = update->inputs[0]->kinds & KIND_BIT(KIND_TEXT);
+        for (size_t row = 0; has_text && row < count; row++)
+            __builtin_prefetch(((const struct extreme *)(void *)(records[row] + offset))->words);
         for (size_t row = 0; row < count; row++)
             offer((void *)(records[row] + offset), cells[row], direction, update->state,
                   update->arena, update->scratch);

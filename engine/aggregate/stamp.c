@@ -1,7 +1,6 @@
 /* The stamp of a text has its spelling above the unit in `scale`, and the text's own flags. */
 #include "engine/aggregate/stamp.h"
 
-#include "engine/value/datetime.h"
 #include "engine/value/digits.h"
 
 enum {
@@ -14,8 +13,6 @@ enum {
     DATE_SIZE = sizeof "2026-01-05" - 1,
     CLOCK_END = sizeof "2026-01-05 13:07:09" - 1,
 };
-
-_Static_assert(STAMP_ROOM >= TIME_TEXT_MAX + READ_SLACK, "time_print() needs its room");
 
 /* Hour 24 and second 60 would print as the next day and minute. */
 static bool has_plain_clock(const char *clock)

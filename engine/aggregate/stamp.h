@@ -3,22 +3,17 @@
  */
 #pragma once
 
-#include "engine/value/value.h"
+#include "engine/value/datetime.h"
 
 /* A KIND_TIME, or missing if the cell is neither a time nor one in a common ISO spelling. */
 struct value stamp_of(struct value cell);
 
 /* The cell that it was made from. Its text is put in `room`. */
-#define STAMP_ROOM (48 + READ_SLACK)
+#define STAMP_ROOM (TIME_TEXT_MAX + READ_SLACK)
 struct value stamp_cell(struct value stamp, char room[STAMP_ROOM]);
 
-/* Only such stamps can be compared. Of those, equal ones are of equal cells. */
+/* Only such stamps can go to time_compare(). Of those, equal ones are of equal cells. */
 static inline bool stamps_are_alike(struct value left, struct value right)
 {
     return left.shape_halves[1] == right.shape_halves[1];
-}
-
-static inline bool stamp_precedes(struct value left, struct value right)
-{
-    return left.units < right.units || (left.units == right.units && left.length < right.length);
 }
