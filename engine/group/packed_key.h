@@ -3,6 +3,7 @@
  * of an accent); their sort keys are equal, so the merge unites them. */
 #pragma once
 
+#include "engine/base/cpu.h"
 #include "engine/batch.h"
 
 /* The top byte of `high` says what the rest holds:
@@ -30,65 +31,33 @@ struct hash_seed {
 
 struct hash_seed hash_seed(void);
 
-/* The product with a random seed can leave patterns in the low bits, which index the table. A
- * second one, with a constant known to mix well, and a swap of its halves, takes them out. */
-static inline uint64_t hash_words(uint64_t low, uint64_t high, uint64_t before,
-                                  struct hash_seed seed)
-{
-    uint64_t mixed = hash_fold(low ^ seed.low, high ^ before) * UINT64_C(0x9e3779b97f4a7c15);
-    return mixed >> 32 | mixed << 32;
-}
-
-extern const uint64_t packed_text_masks[2 * (PACKED_TEXT_MAX + 1)];
-
-static inline bool is_short_text(const struct value *cell)
-{
-    uint64_t free_bits = value_shape(KIND_MISSING, PACKED_TEXT_MAX, UINT16_MAX, UINT8_MAX);
-    return (cell->shape & ~free_bits) == value_shape(KIND_TEXT, 0, 0, 0);
-}
-
-static inline struct packed_key packed_short_text(const struct value *text)
-{
-    const uint64_t *mask = &packed_text_masks[2 * (size_t)text->length];
-    return (struct packed_key){
-        .low = load64(text->text) & mask[0],
-        .high = (load64(text->text + 8) & mask[1]) | (uint64_t)text->length << 56,
-    };
-}
-
-static inline bool is_plain_value(const struct value *cell)
-{
-    return KIND_BIT(cell->kind) &
-           (KIND_BIT(KIND_NUMBER) | KIND_BIT(KIND_BOOL) | KIND_BIT(KIND_TIME) | KIND_BIT(KIND_ALL));
-}
-
-static inline struct packed_key packed_plain_value(const struct value *cell)
-{
-    return (struct packed_key){{(uint64_t)cell->units}, cell->shape | PACKED_PLAIN};
-}
-
-/* Where one column of a batch is packed to. */
-struct packing {
+/* A batch's keys, a column at a time. */
+struct packed_rows {
     struct packed_key *keys;
-    size_t stride; /* in keys, from one row to the next */
-    uint64_t *hashes;
-    bool is_first; /* otherwise `hashes` holds those of the columns before */
-    unsigned style;
-    struct hash_seed seed;
-    struct arena *scratch;
-    const uint32_t *slots; /* the one at each hash & slot_mask is prefetched */
-    uint32_t slot_mask;
+    size_t pitch; /* from one column to the next: a multiple of PACKED_PADDING */
+    size_t width;
 };
 
-/* The column is flat. Long keys point into its cells or the scratch arena. */
-bool packed_keys_fill(const struct packing *packing, const struct vector *column, size_t count);
+/* Keys and hashes are written in whole sets of up to this many. */
+#define PACKED_PADDING 4
 
-static inline uint64_t packed_key_hash(struct packed_key key, uint64_t before,
-                                       struct hash_seed seed)
+static inline struct packed_key *packed_column(struct packed_rows rows, size_t key)
 {
-    uint64_t low = key.high & PACKED_LONG ? 0 : key.low;
-    return hash_words(low, key.high, before, seed);
+    return rows.keys + key * rows.pitch;
 }
+
+/* The column is flat. Long keys point into its cells or the scratch arena. */
+bool packed_keys_fill(struct packed_key *keys, struct vector column, size_t count, unsigned style,
+                      struct hash_seed seed, struct arena *scratch);
+
+/* For a column without big numbers or lists. */
+KERNEL_DECLARE(void, packed_keys_pack,
+               (const struct vector *column, size_t count, struct packed_key *keys,
+                struct hash_seed seed));
+
+/* Only the low half of each hash is well mixed. */
+KERNEL_DECLARE(void, packed_rows_hash,
+               (struct packed_rows rows, size_t count, struct hash_seed seed, uint64_t *hashes));
 
 /* Sixteen bytes at a time; the last sixteen may overlap those before. */
 static inline bool long_texts_equal(const struct value *left, const struct value *right)

@@ -2,12 +2,13 @@
  * linearly, finds them: the low bits of a slot number a record, and the rest repeat bits of its
  * hash. Record zero matches no key, so an empty slot needs no branch of its own.
  *
- * A batch passes through two short loops: one packs and hashes the keys, the other guesses a record
- * and compares. Only new groups, long keys and collisions go on to the general probe. */
+ * A batch passes through short loops that pack the keys, hash them, and guess a record
+ * and compare. Only new groups, long keys and collisions go on to the general probe. */
 #include "engine/group/table.h"
 
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
+#include "engine/group/guess.h"
 
 /* While the index is this small it stays in cache however sparse, and sparse means few collisions.
  * Beyond, it is kept up to half full. */
@@ -20,9 +21,6 @@
 
 #define PREFETCH_LEAD 32
 #define PREFETCHED_TEXT 256
-
-/* After a batch in which it mostly missed, find_at_home() sits out this many. */
-#define RESTING_BATCHES 32
 
 /* Keys from dictionaries get a map from their codes to the record, if these have at most this many
  * combinations. */
@@ -37,10 +35,9 @@ struct table {
     char *records;
     size_t count; /* with record zero */
     size_t capacity;
-    uint32_t *slots; /* one more than slot_count, so that a slot's neighbour can always be read */
+    uint32_t *slots; /* and GUESSED_SLOTS more, which stay empty */
     size_t slot_count;
     uint64_t generation;
-    unsigned batches_to_rest; /* before find_at_home() is tried again */
     struct arena arena;
 
     uint64_t dictionary_ids[MOST_CODED_KEYS];
@@ -48,8 +45,8 @@ struct table {
 
     /* For one batch. */
     struct arena scratch;
-    struct packed_key *keys;
-    uint64_t hashes[BATCH_ROWS];
+    struct packed_rows keys;
+    uint64_t hashes[BATCH_ROWS + PREFETCH_LEAD]; /* the rest are only prefetched by */
     uint16_t pending[BATCH_ROWS];
 };
 
@@ -76,11 +73,13 @@ struct table *table_new(const struct plan *plan)
         return NULL;
     table->plan = plan;
     table->seed = hash_seed();
-    table->stride = size_max(plan->state_size + plan->key_count * sizeof *table->keys, 8);
+    table->stride = size_max(plan->state_size + plan->key_count * sizeof(struct packed_key), 8);
     table->state_size = plan->state_size;
     table->count = 1;
-    table->keys = memory_alloc(plan->batch_rows * plan->key_count * sizeof *table->keys);
-    if (table->keys)
+    size_t pitch = size_round_up(plan->batch_rows, PACKED_PADDING);
+    table->keys = (struct packed_rows){
+        memory_zeroed(pitch * plan->key_count, sizeof(struct packed_key)), pitch, plan->key_count};
+    if (table->keys.keys)
         return table;
     table_free(table);
     return NULL;
@@ -107,7 +106,7 @@ void table_free(struct table *table)
     table_clear(table);
     arena_release(&table->scratch);
     memory_free(table->record_of_code);
-    memory_free(table->keys);
+    memory_free(table->keys.keys);
     memory_free(table);
 }
 
@@ -155,21 +154,20 @@ size_t table_footprint(const struct table *table)
 
 static void index_records(struct table *table, size_t first, size_t count)
 {
-    uint32_t mask = (uint32_t)table->slot_count - 1;
-    struct slot_hint hints[BATCH_ROWS];
-    for (size_t i = 0; i < count; i++) {
-        const struct packed_key *keys = keys_of(table, table_record(table, first + i));
-        uint64_t hash = table->seed.high;
-        for (size_t key = 0; key < table->plan->key_count; key++)
-            hash = packed_key_hash(keys[key], hash, table->seed);
-        hints[i] = hint_of(hash, mask);
-        __builtin_prefetch(&table->slots[hints[i].home]);
+    for (size_t key = 0; key < table->keys.width; key++) {
+        struct packed_key *column = packed_column(table->keys, key);
+        for (size_t i = 0; i < count; i++)
+            column[i] = keys_of(table, table_record(table, first + i))[key];
     }
+    KERNEL_PICK(packed_rows_hash)(table->keys, count, table->seed, table->hashes);
+    uint32_t mask = (uint32_t)table->slot_count - 1;
     for (size_t i = 0; i < count; i++) {
-        uint32_t at = hints[i].home;
+        __builtin_prefetch(&table->slots[table->hashes[i + PREFETCH_LEAD] & mask]);
+        struct slot_hint hint = hint_of(table->hashes[i], mask);
+        uint32_t at = hint.home;
         while (table->slots[at])
             at = (at + 1) & mask;
-        table->slots[at] = hints[i].tag | (uint32_t)(first + i + 1);
+        table->slots[at] = hint.tag | (uint32_t)(first + i + 1);
     }
 }
 
@@ -177,10 +175,11 @@ static void index_records(struct table *table, size_t first, size_t count)
 static bool rebuild_index(struct table *table, size_t slot_count)
 {
     memory_free(table->slots);
-    table->slots = memory_zeroed(slot_count + 1, sizeof *table->slots);
+    table->slots = memory_zeroed(slot_count + GUESSED_SLOTS, sizeof *table->slots);
     table->slot_count = table->slots ? slot_count : 0;
-    for (size_t first = 0; table->slots && first < table_count(table); first += BATCH_ROWS)
-        index_records(table, first, size_min(table_count(table) - first, BATCH_ROWS));
+    size_t step = table->plan->batch_rows;
+    for (size_t first = 0; table->slots && first < table_count(table); first += step)
+        index_records(table, first, size_min(table_count(table) - first, step));
     return table->slots != NULL;
 }
 
@@ -201,25 +200,24 @@ static bool make_room(struct table *table, size_t more)
     return slot_count == table->slot_count || rebuild_index(table, slot_count);
 }
 
-ALWAYS_INLINE char *add_record(struct table *table, const struct packed_key *keys, size_t key_count)
+ALWAYS_INLINE char *add_record(struct table *table, size_t row, size_t key_count)
 {
     char *record = table->records + table->count * table->stride;
     clear_loosely(record, table->state_size);
     struct packed_key *kept = keys_of(table, record);
     for (size_t key = 0; key < key_count; key++) {
-        kept[key] = keys[key];
-        if ((keys[key].high & PACKED_LONG) && !packed_key_keep(&kept[key], &table->arena))
+        kept[key] = packed_column(table->keys, key)[row];
+        if ((kept[key].high & PACKED_LONG) && !packed_key_keep(&kept[key], &table->arena))
             return NULL;
     }
     table->count++;
     return record;
 }
 
-ALWAYS_INLINE bool keys_equal(const struct packed_key *left, const struct packed_key *right,
-                              size_t key_count)
+ALWAYS_INLINE bool holds(const struct table *table, char *record, size_t row, size_t key_count)
 {
     for (size_t key = 0; key < key_count; key++) {
-        if (!packed_key_equal(left[key], right[key]))
+        if (!packed_key_equal(keys_of(table, record)[key], packed_column(table->keys, key)[row]))
             return false;
     }
     return true;
@@ -227,101 +225,33 @@ ALWAYS_INLINE bool keys_equal(const struct packed_key *left, const struct packed
 
 ALWAYS_INLINE char *probe(struct table *table, size_t row, size_t key_count)
 {
-    const struct packed_key *keys = &table->keys[row * key_count];
     uint32_t mask = (uint32_t)table->slot_count - 1;
     struct slot_hint hint = hint_of(table->hashes[row], mask);
     for (uint32_t at = hint.home;; at = (at + 1) & mask) {
         uint32_t slot = table->slots[at];
         if (!slot) {
-            char *record = add_record(table, keys, key_count);
+            char *record = add_record(table, row, key_count);
             table->slots[at] = record ? hint.tag | (uint32_t)(table->count - 1) : 0;
             return record;
         }
         char *record = table->records + (slot & mask) * table->stride;
-        if ((slot & ~mask) == hint.tag && keys_equal(keys_of(table, record), keys, key_count))
+        if ((slot & ~mask) == hint.tag && holds(table, record, row, key_count))
             return record;
     }
-}
-
-/* What the loops over a batch need of the table, where stores cannot seem to change it. */
-struct lookup {
-    const uint32_t *slots;
-    uint32_t mask;
-    char *records;
-    size_t stride;
-    size_t state_size;
-};
-
-ALWAYS_INLINE struct lookup lookup_of(const struct table *table)
-{
-    return (struct lookup){table->slots, (uint32_t)table->slot_count - 1, table->records,
-                           table->stride, table->state_size};
-}
-
-/* For a sparse index, where most keys sit in their home slot. */
-ALWAYS_INLINE char *guess_at_home(struct lookup lookup, uint64_t hash)
-{
-    return lookup.records +
-           (lookup.slots[hint_of(hash, lookup.mask).home] & lookup.mask) * lookup.stride;
-}
-
-/* Takes whichever of the home slot and the next has the right tag, and starts to fetch it. */
-ALWAYS_INLINE char *guess_and_prefetch(struct lookup lookup, uint64_t hash)
-{
-    struct slot_hint hint = hint_of(hash, lookup.mask);
-    uint32_t home = lookup.slots[hint.home] ^ hint.tag;
-    uint32_t next = lookup.slots[hint.home + 1] ^ hint.tag;
-    uint32_t best = home < next ? home : next;
-    char *record = lookup.records + (best & -(uint32_t)(best <= lookup.mask)) * lookup.stride;
-    __builtin_prefetch(record);
-    __builtin_prefetch(record + lookup.stride - 1);
-    return record;
-}
-
-ALWAYS_INLINE bool surely_holds(struct lookup lookup, const char *record,
-                                const struct packed_key *keys, size_t key_count)
-{
-    const struct packed_key *stored = (const void *)(record + lookup.state_size);
-    uint64_t difference = 0;
-    for (size_t key = 0; key < key_count; key++)
-        difference |= (stored[key].low ^ keys[key].low) | (stored[key].high ^ keys[key].high);
-    return !difference;
-}
-
-/* Guesses each row's record, and lists the rows for which that is not surely right. Guessing runs
- * `lead` rows ahead of checking, so that memory is fetched while the processor works. */
-ALWAYS_INLINE size_t guess_records(struct table *table, size_t count, char **records,
-                                   size_t key_count, size_t lead)
-{
-    struct lookup lookup = lookup_of(table);
-    const uint64_t *hashes = table->hashes;
-    const struct packed_key *keys = table->keys;
-    uint16_t *pending = table->pending;
-    for (size_t row = 0; row < lead && row < count; row++)
-        records[row] = guess_and_prefetch(lookup, hashes[row]);
-    for (size_t row = 0; row < count; row++, keys += key_count) {
-        if (!lead)
-            records[row] = guess_at_home(lookup, hashes[row]);
-        else if (LIKELY(row + lead < count))
-            records[row + lead] = guess_and_prefetch(lookup, hashes[row + lead]);
-        *pending = (uint16_t)row;
-        pending += !surely_holds(lookup, records[row], keys, key_count);
-    }
-    return (size_t)(pending - table->pending);
 }
 
 /* Fetches the text that a row's long keys will be compared with, if the guess was right. */
 ALWAYS_INLINE void prefetch_long_keys(const struct table *table, size_t row, char *record,
                                       size_t key_count)
 {
-    const struct packed_key *keys = &table->keys[row * key_count];
     const struct packed_key *stored = keys_of(table, record);
     for (size_t key = 0; key < key_count; key++) {
-        if (!(keys[key].high & PACKED_LONG))
+        struct packed_key wanted = packed_column(table->keys, key)[row];
+        if (!(wanted.high & PACKED_LONG))
             continue;
         const char *text = (const char *)stored[key].long_text;
-        text = stored[key].high == keys[key].high ? text : record;
-        size_t size = size_min(sizeof(struct value) + keys[key].long_text->length, PREFETCHED_TEXT);
+        text = stored[key].high == wanted.high ? text : record;
+        size_t size = size_min(sizeof(struct value) + wanted.long_text->length, PREFETCHED_TEXT);
         for (size_t at = 0; at < size; at += CACHE_LINE)
             __builtin_prefetch(text + at);
         __builtin_prefetch(text + size - 1);
@@ -330,17 +260,20 @@ ALWAYS_INLINE void prefetch_long_keys(const struct table *table, size_t row, cha
 
 ALWAYS_INLINE bool find_packed(struct table *table, size_t count, char **records, size_t key_count)
 {
-    bool is_cached = table->count <= CACHED_GROUPS;
-    size_t pending = is_cached ? guess_records(table, count, records, key_count, 0)
-                               : guess_records(table, count, records, key_count, PREFETCH_LEAD);
+    struct lookup lookup = {table->slots,      (uint32_t)table->slot_count - 1,
+                            table->records,    table->stride,
+                            table->state_size, table->count <= CACHED_GROUPS};
+    size_t pending = KERNEL_PICK(guess_records)(lookup, table->keys, table->hashes, count, records,
+                                                table->pending);
     for (size_t i = 0; i < pending; i++) {
         size_t ahead = table->pending[size_min(i + PREFETCH_LEAD / 2, pending - 1)];
-        prefetch_long_keys(table, ahead, records[ahead], key_count);
+        if (!lookup.is_cached)
+            prefetch_long_keys(table, ahead, records[ahead], key_count);
         size_t row = table->pending[i];
         /* In sorted input, a new key mostly repeats the row before, which has its record by now. */
         if (row && table->hashes[row] == table->hashes[row - 1])
             records[row] = records[row - 1];
-        if (keys_equal(keys_of(table, records[row]), &table->keys[row * key_count], key_count))
+        if (holds(table, records[row], row, key_count))
             continue;
         records[row] = probe(table, row, key_count);
         if (UNLIKELY(!records[row]))
@@ -354,68 +287,17 @@ static bool find_flat(struct table *table, struct vector *keys, size_t count, ch
 {
     arena_reset(&table->scratch);
     for (size_t key = 0; key < key_count; key++) {
-        struct packing packing = {
-            .keys = table->keys + key,
-            .stride = key_count,
-            .hashes = table->hashes,
-            .is_first = key == 0,
-            .style = table->plan->keys[key].style,
-            .seed = table->seed,
-            .slots = table->slots,
-            .slot_mask = key + 1 == key_count ? (uint32_t)table->slot_count - 1 : 0,
-            .scratch = &table->scratch,
-        };
         vector_flatten(&keys[key], count);
-        if (!packed_keys_fill(&packing, &keys[key], count))
+        if (!packed_keys_fill(packed_column(table->keys, key), keys[key], count,
+                              table->plan->keys[key].style, table->seed, &table->scratch))
             return false;
     }
+    KERNEL_PICK(packed_rows_hash)(table->keys, count, table->seed, table->hashes);
     if (key_count == 1)
         return find_packed(table, count, records, 1);
     if (key_count == 2)
         return find_packed(table, count, records, 2);
     return find_packed(table, count, records, key_count);
-}
-
-/* The everyday case in one pass: short text, or else a number or time, in its home slot. Lists the
- * other rows in `missed`. */
-ALWAYS_INLINE size_t find_at_home(const struct table *table, const struct value *cells,
-                                  size_t count, char **restrict records, uint16_t *restrict missed,
-                                  bool is_text)
-{
-    struct hash_seed seed = table->seed;
-    struct lookup lookup = lookup_of(table);
-    uint16_t *next_missed = missed;
-    for (size_t row = 0; row < count; row++) {
-        const struct value *cell = &cells[row];
-        if (LIKELY(is_text ? is_short_text(cell) : is_plain_value(cell))) {
-            struct packed_key key = is_text ? packed_short_text(cell) : packed_plain_value(cell);
-            records[row] = guess_at_home(lookup, hash_words(key.low, key.high, seed.high, seed));
-            if (LIKELY(surely_holds(lookup, records[row], &key, 1)))
-                continue;
-        }
-        *next_missed++ = (uint16_t)row;
-    }
-    return (size_t)(next_missed - missed);
-}
-
-static NEVER_INLINE bool find_one_cached(struct table *table, const struct vector *key,
-                                         size_t count, char **records)
-{
-    uint16_t missed[BATCH_ROWS];
-    struct value cells[BATCH_ROWS];
-    char *found[BATCH_ROWS];
-    size_t misses = key->kinds & KIND_BIT(KIND_TEXT)
-                        ? find_at_home(table, key->cells, count, records, missed, true)
-                        : find_at_home(table, key->cells, count, records, missed, false);
-    table->batches_to_rest = misses > count / 4 ? RESTING_BATCHES : 0;
-    for (size_t i = 0; i < misses; i++)
-        cells[i] = key->cells[missed[i]];
-    if (misses &&
-        !find_flat(table, &(struct vector){.cells = cells, .kinds = key->kinds}, misses, found, 1))
-        return false;
-    for (size_t i = 0; i < misses; i++)
-        records[missed[i]] = found[i];
-    return true;
 }
 
 /* Zero unless they can be mapped. */
@@ -508,7 +390,7 @@ static bool find_coded(struct table *table, const struct vector *keys, size_t co
 static bool find_only_group(struct table *table, size_t count, char **records)
 {
     if (!table_count(table))
-        add_record(table, NULL, 0);
+        add_record(table, 0, 0);
     char *record = table_record(table, 0);
     for (size_t row = 0; row < count; row++)
         records[row] = record;
@@ -525,8 +407,5 @@ bool table_find(struct table *table, struct vector *keys, size_t count, char **r
     size_t combinations = code_combinations(keys, key_count);
     if (combinations)
         return prepare_map(table, keys, combinations) && find_coded(table, keys, count, records);
-    if (key_count == 1 && !keys->dictionary && table->count <= CACHED_GROUPS &&
-        !table->batches_to_rest--)
-        return find_one_cached(table, keys, count, records);
     return find_flat(table, keys, count, records, key_count);
 }

@@ -10,7 +10,8 @@ struct table *table_new(const struct plan *plan);
 void table_free(struct table *table);
 
 /* Points records[i] at the record of row i's group, making it if it is new. `keys` has one vector
- * for each of the plan's keys, and may be flattened. Records stay put until the next call. */
+ * for each of the plan's keys, and may be flattened. `records` has room for BATCH_ROWS. Records
+ * stay put until the next call. */
 bool table_find(struct table *table, struct vector *keys, size_t count, char **records);
 
 size_t table_count(const struct table *table);

@@ -1,14 +1,16 @@
-/* The shim of the number and time kernels: as many 64-bit lanes as the target has, one cell in
+/* The shim of the number, time and key kernels: as many 64-bit lanes as the target has, one cell in
  * each. Arithmetic and comparisons are the compiler's own; only what it cannot express is written
  * per target.
  *
- *     lanes_load_cells, lanes_store_cells   between LANES values and their two halves
+ *     lanes_load_cells, lanes_store_cells   between LANES values, or keys, and their two halves
+ *     lanes_store_words                     one word a lane, in the order of the cells
  *     lanes_load_text                       16 bytes at `offset` from each of LANES addresses
- *     lanes_load_from                       the same from each of LANES text cells
+ *     lanes_load_at, lanes_load_from        the same from addresses in cell order; from text cells
  *     lanes_any                             whether any bit is set
  *     lanes_left, lanes_right               shifts that give zero from 64 bits up
  *     lanes_bits, lanes_in_cell_order       a bit for each true lane; 64 such bits put in order
- *     lanes_multiply                        of numbers below 2^32
+ *     lanes_multiply                        of the lanes' low halves
+ *     halves_least                          the lesser of each two halves, which are unsigned
  *     bytes_equal, bytes_sum                0xff for each equal byte; the sum of a lane's bytes
  *     bytes_above_nine                      not zero if a byte is
  *     bytes_as_number                       eight digit values, the first in the lowest byte */
@@ -37,6 +39,9 @@ struct lane_pair {
     lanes second;
 };
 
+/* Rows whose lanes_bits() fill a word. */
+#define LANES_MASK_ROWS 64
+
 #define SCALE_SHIFT 32
 #define ALL_BYTES(byte) ((int64_t)EACH_BYTE(byte))
 #define KIND_FIELD(kind) ((int64_t)value_shape(kind, 0, 0, 0))
@@ -61,17 +66,23 @@ ALWAYS_INLINE struct lane_pair lanes_interleave(__m256i low, __m256i high)
                               (lanes)_mm256_unpackhi_epi64(low, high)};
 }
 
-ALWAYS_INLINE struct lane_pair lanes_load_cells(const struct value *cells)
+ALWAYS_INLINE struct lane_pair lanes_load_cells(const void *cells)
 {
-    return lanes_interleave(_mm256_loadu_si256((const void *)cells),
-                            _mm256_loadu_si256((const void *)(cells + 2)));
+    return lanes_interleave(_mm256_loadu_si256(cells),
+                            _mm256_loadu_si256((const __m256i *)cells + 1));
 }
 
-ALWAYS_INLINE void lanes_store_cells(struct value *cells, lanes units, lanes shapes)
+ALWAYS_INLINE void lanes_store_cells(void *cells, lanes units, lanes shapes)
 {
     struct lane_pair pair = lanes_interleave((__m256i)units, (__m256i)shapes);
-    _mm256_storeu_si256((void *)cells, (__m256i)pair.first);
-    _mm256_storeu_si256((void *)(cells + 2), (__m256i)pair.second);
+    _mm256_storeu_si256(cells, (__m256i)pair.first);
+    _mm256_storeu_si256((__m256i *)cells + 1, (__m256i)pair.second);
+}
+
+ALWAYS_INLINE void lanes_store_words(uint64_t *to, lanes words)
+{
+    words = __builtin_shufflevector(words, words, 0, 2, 1, 3);
+    memcpy(to, &words, sizeof words);
 }
 
 ALWAYS_INLINE struct lane_pair lanes_load_text(const char *const *texts, size_t offset)
@@ -79,6 +90,12 @@ ALWAYS_INLINE struct lane_pair lanes_load_text(const char *const *texts, size_t 
     return lanes_interleave(
         _mm256_loadu2_m128i((const void *)(texts[2] + offset), (const void *)(texts[0] + offset)),
         _mm256_loadu2_m128i((const void *)(texts[3] + offset), (const void *)(texts[1] + offset)));
+}
+
+ALWAYS_INLINE struct lane_pair lanes_load_at(const char *const *places, size_t offset)
+{
+    const char *texts[LANES] = {places[0], places[2], places[1], places[3]};
+    return lanes_load_text(texts, offset);
 }
 
 ALWAYS_INLINE struct lane_pair lanes_load_from(const struct value *cells, size_t offset)
@@ -118,6 +135,11 @@ ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
     return (lanes)_mm256_mul_epu32((__m256i)left, (__m256i)right);
 }
 
+ALWAYS_INLINE lanes halves_least(lanes left, lanes right)
+{
+    return (lanes)_mm256_min_epu32((__m256i)left, (__m256i)right);
+}
+
 ALWAYS_INLINE lanes bytes_equal(lanes left, lanes right)
 {
     return (lanes)_mm256_cmpeq_epi8((__m256i)left, (__m256i)right);
@@ -150,17 +172,17 @@ ALWAYS_INLINE struct lane_pair lanes_interleave(lanes low, lanes high)
                               (lanes)vzip2q_s64((int64x2_t)low, (int64x2_t)high)};
 }
 
-ALWAYS_INLINE struct lane_pair lanes_load_cells(const struct value *cells)
+ALWAYS_INLINE struct lane_pair lanes_load_cells(const void *cells)
 {
-    return lanes_interleave((lanes)vld1q_u8((const void *)cells),
-                            (lanes)vld1q_u8((const void *)(cells + 1)));
+    return lanes_interleave((lanes)vld1q_u8(cells),
+                            (lanes)vld1q_u8((const uint8_t *)cells + sizeof(lanes)));
 }
 
-ALWAYS_INLINE void lanes_store_cells(struct value *cells, lanes units, lanes shapes)
+ALWAYS_INLINE void lanes_store_cells(void *cells, lanes units, lanes shapes)
 {
     struct lane_pair pair = lanes_interleave(units, shapes);
-    vst1q_u8((void *)cells, (uint8x16_t)pair.first);
-    vst1q_u8((void *)(cells + 1), (uint8x16_t)pair.second);
+    vst1q_u8(cells, (uint8x16_t)pair.first);
+    vst1q_u8((uint8_t *)cells + sizeof(lanes), (uint8x16_t)pair.second);
 }
 
 ALWAYS_INLINE struct lane_pair lanes_load_text(const char *const *texts, size_t offset)
@@ -194,6 +216,11 @@ ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
     return (lanes)vmull_u32(vmovn_u64((uint64x2_t)left), vmovn_u64((uint64x2_t)right));
 }
 
+ALWAYS_INLINE lanes halves_least(lanes left, lanes right)
+{
+    return (lanes)vminq_u32((uint32x4_t)left, (uint32x4_t)right);
+}
+
 ALWAYS_INLINE lanes bytes_equal(lanes left, lanes right)
 {
     return (lanes)vceqq_u8((uint8x16_t)left, (uint8x16_t)right);
@@ -220,6 +247,7 @@ ALWAYS_INLINE lanes bytes_as_number(lanes digits)
 #else
 
 typedef uint8_t byte_lanes __attribute__((vector_size(8 * LANES)));
+typedef uint32_t half_lanes __attribute__((vector_size(8 * LANES)));
 typedef uint16_t short_lanes __attribute__((vector_size(8 * LANES)));
 
 ALWAYS_INLINE lanes lanes_of(uint64_t first, uint64_t second)
@@ -233,15 +261,15 @@ ALWAYS_INLINE struct lane_pair lanes_interleave(const char *low, const char *hig
                               lanes_of(load64(low + 8), load64(high + 8))};
 }
 
-ALWAYS_INLINE struct lane_pair lanes_load_cells(const struct value *cells)
+ALWAYS_INLINE struct lane_pair lanes_load_cells(const void *cells)
 {
-    return lanes_interleave((const char *)cells, (const char *)(cells + 1));
+    return lanes_interleave(cells, (const char *)cells + sizeof(lanes));
 }
 
-ALWAYS_INLINE void lanes_store_cells(struct value *cells, lanes units, lanes shapes)
+ALWAYS_INLINE void lanes_store_cells(void *cells, lanes units, lanes shapes)
 {
-    cells[0] = (struct value){.units = units[0], .shape = (uint64_t)shapes[0]};
-    cells[1] = (struct value){.units = units[1], .shape = (uint64_t)shapes[1]};
+    int64_t words[] = {units[0], shapes[0], units[1], shapes[1]};
+    memcpy(cells, words, sizeof words);
 }
 
 ALWAYS_INLINE struct lane_pair lanes_load_text(const char *const *texts, size_t offset)
@@ -271,7 +299,12 @@ ALWAYS_INLINE uint64_t lanes_in_cell_order(uint64_t bits)
 
 ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
 {
-    return (lanes)((unsigned_lanes)left * (unsigned_lanes)right);
+    return (lanes)((unsigned_lanes)(left & UINT32_MAX) * (unsigned_lanes)(right & UINT32_MAX));
+}
+
+ALWAYS_INLINE lanes halves_least(lanes left, lanes right)
+{
+    return choose((lanes)((half_lanes)left < (half_lanes)right), left, right);
 }
 
 ALWAYS_INLINE lanes bytes_equal(lanes left, lanes right)
@@ -299,10 +332,17 @@ ALWAYS_INLINE lanes bytes_as_number(lanes digits)
 #endif
 
 #if LANES == 2
+#define lanes_load_at lanes_load_text
+
 ALWAYS_INLINE struct lane_pair lanes_load_from(const struct value *cells, size_t offset)
 {
     const char *texts[LANES] = {cells[0].text, cells[1].text};
     return lanes_load_text(texts, offset);
+}
+
+ALWAYS_INLINE void lanes_store_words(uint64_t *to, lanes words)
+{
+    memcpy(to, &words, sizeof words);
 }
 
 ALWAYS_INLINE bool lanes_any(lanes words)

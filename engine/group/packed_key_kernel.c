@@ -1,0 +1,137 @@
+/* Packs and hashes keys, a few at a time in the lanes of a vector. */
+#include "engine/group/packed_key.h"
+
+#include "engine/value/lanes.h"
+
+#define LENGTH_SHIFT 56
+
+/* Known to mix well. */
+#define HASH_FACTOR 0x9e3779b1
+
+_Static_assert(LANES <= PACKED_PADDING, "the last lanes are written whole");
+
+/* What a column holds, which says how much of the work can be left out. */
+enum mix {
+    ONLY_TEXT,
+    SOME_TEXT,
+    NO_TEXT,
+};
+
+/* Two independent chains, so that long keys are not bound by the multiplier's latency. */
+ALWAYS_INLINE struct packed_key pack_long(const struct value *text, struct hash_seed seed)
+{
+    const char *at = text->text;
+    const char *last = at + text->length - 16;
+    uint64_t even = seed.high + text->length;
+    uint64_t odd = hash_fold(load64(last) ^ seed.low, load64(last + 8) ^ ~even);
+    for (; at < last; at += 16) {
+        uint64_t mixed = hash_fold(load64(at) ^ seed.low, load64(at + 8) ^ even);
+        even = odd;
+        odd = mixed;
+    }
+    return (struct packed_key){.long_text = text, .high = (even + odd) >> 8 | PACKED_LONG};
+}
+
+/* Zeros for the cells that are not text. */
+ALWAYS_INLINE struct lane_pair load_any_text(lanes addresses, lanes is_text)
+{
+    static const char zeros[sizeof(struct packed_key)];
+    const char *texts[LANES];
+    addresses = choose(is_text, addresses, each_lane((int64_t)(uintptr_t)zeros));
+    memcpy((void *)texts, &addresses, sizeof texts);
+    return lanes_load_text(texts, 0);
+}
+
+/* Returns the lanes_bits() of the long texts, which it leaves undone. */
+ALWAYS_INLINE uint64_t pack_lanes(const struct value *cells, struct packed_key *keys, enum mix mix)
+{
+    struct lane_pair cell = lanes_load_cells(cells);
+    lanes kind = cell.second & KIND_FIELD(UINT8_MAX);
+    lanes is_text = mix == SOME_TEXT ? kind == KIND_FIELD(KIND_TEXT) : each_lane(-(mix != NO_TEXT));
+    lanes is_plain = ~is_text & ~(kind == KIND_FIELD(KIND_MISSING));
+    lanes low = cell.first & is_plain;
+    lanes high = (cell.second | (int64_t)PACKED_PLAIN) & is_plain;
+    lanes length = cell.second & UINT32_MAX & is_text;
+    if (mix != NO_TEXT) {
+        struct lane_pair text =
+            mix == ONLY_TEXT ? lanes_load_from(cells, 0) : load_any_text(cell.first, is_text);
+        low |= text.first & ~lanes_left(each_lane(-1), length << 3);
+        high |= (text.second & lanes_right(each_lane(-1), 128 - (length << 3))) |
+                (lanes)((unsigned_lanes)length << LENGTH_SHIFT);
+    }
+    lanes_store_cells(keys, low, high);
+    return mix == NO_TEXT ? 0 : lanes_bits(length > PACKED_TEXT_MAX);
+}
+
+/* Long texts wait until a word's worth of rows is done, since no branch could predict them. */
+ALWAYS_INLINE void pack_stretch(const struct value *cells, size_t count, struct packed_key *keys,
+                                struct hash_seed seed, enum mix mix)
+{
+    uint64_t longs = 0;
+    size_t row = 0;
+#pragma GCC unroll 2
+    for (; row + LANES <= count; row += LANES)
+        longs |= pack_lanes(cells + row, keys + row, mix) << row;
+    if (row < count) {
+        struct value last[LANES] = {0};
+        memcpy(last, cells + row, (count - row) * sizeof *cells);
+        longs |= pack_lanes(last, keys + row, SOME_TEXT) << row;
+    }
+    for (longs = lanes_in_cell_order(longs); longs; longs &= longs - 1) {
+        row = (size_t)__builtin_ctzll(longs);
+        keys[row] = pack_long(&cells[row], seed);
+    }
+}
+
+void KERNEL(packed_keys_pack)(const struct vector *column, size_t count, struct packed_key *keys,
+                              struct hash_seed seed)
+{
+    for (size_t row = 0; row < count; row += LANES_MASK_ROWS) {
+        size_t rows = size_min(count - row, LANES_MASK_ROWS);
+        if (column->kinds == KIND_BIT(KIND_TEXT))
+            pack_stretch(column->cells + row, rows, keys + row, seed, ONLY_TEXT);
+        else if (column->kinds & KIND_BIT(KIND_TEXT))
+            pack_stretch(column->cells + row, rows, keys + row, seed, SOME_TEXT);
+        else
+            pack_stretch(column->cells + row, rows, keys + row, seed, NO_TEXT);
+    }
+}
+
+ALWAYS_INLINE unsigned_lanes product_of_halves(lanes words)
+{
+    return (unsigned_lanes)lanes_multiply(words, (lanes)((unsigned_lanes)words >> 32));
+}
+
+/* Products of seeded halves tell any keys apart, but keep the patterns of keys that count upward.
+ * The last product, between two foldings, takes those out. */
+ALWAYS_INLINE unsigned_lanes hash_lanes(const struct packed_key *keys, unsigned_lanes before,
+                                        struct hash_seed seed)
+{
+    struct lane_pair key = lanes_load_cells(keys);
+    lanes low = key.first & ~(key.second < 0); /* not a long text's address */
+    unsigned_lanes sum = before + product_of_halves(low ^ (int64_t)seed.low) +
+                         product_of_halves(key.second ^ (int64_t)seed.high);
+    sum = (unsigned_lanes)lanes_multiply((lanes)(sum ^ sum >> 32), each_lane(HASH_FACTOR));
+    return sum ^ sum >> 32;
+}
+
+ALWAYS_INLINE void hash_rows(struct packed_rows rows, size_t count, struct hash_seed seed,
+                             uint64_t *hashes)
+{
+#pragma GCC unroll 2
+    for (size_t row = 0; row < count; row += LANES) {
+        unsigned_lanes hash = {0};
+        for (size_t key = 0; key < rows.width; key++)
+            hash = hash_lanes(packed_column(rows, key) + row, hash, seed);
+        lanes_store_words(hashes + row, (lanes)hash);
+    }
+}
+
+void KERNEL(packed_rows_hash)(struct packed_rows rows, size_t count, struct hash_seed seed,
+                              uint64_t *hashes)
+{
+    if (rows.width == 1)
+        hash_rows((struct packed_rows){rows.keys, rows.pitch, 1}, count, seed, hashes);
+    else
+        hash_rows(rows, count, seed, hashes);
+}
