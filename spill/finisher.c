@@ -10,6 +10,8 @@
 #include "engine/row_batch.h"
 #include "engine/value/key.h"
 
+#define SHORT_KEY 48
+
 struct finisher {
     const struct group_format *format;
     const struct plan *plan;
@@ -18,8 +20,10 @@ struct finisher {
     uint64_t piece;
     struct projection *projection;
     struct row_batch groups;
-    char *records;
-    char *record; /* of the group that is coming in */
+    struct reader *keys; /* of each of them, to be decoded a column at a time */
+    char (*short_keys)[SHORT_KEY];
+    char *records; /* those not in use are zero */
+    char *record;  /* of the group that is coming in */
     struct absorption absorption;
     struct buffer scratch;
     uint64_t group_count;
@@ -50,10 +54,12 @@ struct finisher *finisher_new(const struct group_format *format, struct stage *n
     self->absorption.arena = self->takes_best_rows ? &self->best_arena : &self->groups.arena;
     size_t cells = self->takes_best_rows ? plan->states->input_count - 1 : plan->call_count;
     if (row_batch_init(&self->groups, plan->key_count + cells, plan->batch_rows)) {
-        self->records = memory_alloc(self->groups.capacity * plan->finishing_size);
+        self->keys = memory_alloc(self->groups.capacity * sizeof *self->keys);
+        self->short_keys = memory_alloc(self->groups.capacity * sizeof *self->short_keys);
+        self->records = memory_zeroed(self->groups.capacity, plan->finishing_size);
         self->projection = projection_new(plan);
     }
-    if (self->records && self->projection)
+    if (self->keys && self->short_keys && self->records && self->projection)
         return self;
     finisher_free(self);
     return NULL;
@@ -65,6 +71,8 @@ void finisher_free(struct finisher *finisher)
         return;
     projection_free(finisher->projection);
     row_batch_release(&finisher->groups);
+    memory_free(finisher->keys);
+    memory_free(finisher->short_keys);
     memory_free(finisher->records);
     buffer_release(&finisher->scratch);
     buffer_release(&finisher->item);
@@ -110,10 +118,24 @@ static void finish_column(struct finisher *self, size_t index)
     column->kinds = kinds;
 }
 
+static void decode_keys(struct finisher *self)
+{
+    struct row_batch *groups = &self->groups;
+    for (size_t i = 0; i < self->plan->key_count; i++) {
+        struct vector *column = &groups->columns[i];
+        column->kinds = key_decode_column(self->keys, groups->count, column->cells, &groups->arena);
+        key_notations_restore(self->plan, i, column->cells, groups->count);
+    }
+    bool is_damaged = false;
+    for (size_t row = 0; row < groups->count; row++)
+        is_damaged |= self->keys[row].damaged | (self->keys[row].at != self->keys[row].end);
+    if (is_damaged)
+        group_entry_damaged();
+}
+
 static NEVER_INLINE bool deliver(struct finisher *self)
 {
-    for (size_t i = 0; i < self->plan->key_count; i++)
-        key_notations_restore(self->plan, i, self->groups.columns[i].cells, self->groups.count);
+    decode_keys(self);
     for (size_t i = 0; i < self->plan->call_count; i++)
         finish_column(self, i);
     struct rows groups = row_batch_rows(&self->groups);
@@ -124,24 +146,30 @@ static NEVER_INLINE bool deliver(struct finisher *self)
         (!groups.count || !self->next->wanted ||
          (projection_run(self->projection, &groups, self->next->wanted, &results, &kept) &&
           self->next->add(self->next, self->thread, self->piece, &results)));
+    if (!self->takes_best_rows)
+        memset(self->records, 0, groups.count * self->plan->finishing_size);
     row_batch_clear(&self->groups);
     stats_add(STAT_GROUPS, self->group_count);
     self->group_count = 0;
     return delivered && self->next->wanted;
 }
 
-/* False if there is no point in going on. */
-ALWAYS_INLINE bool start_row(struct finisher *self, struct span key)
+/* Starts a row, or stays in the last if `repeats`, which cannot be predicted and so is no branch.
+ * False if there is no point in going on. */
+ALWAYS_INLINE bool enter_row(struct finisher *self, struct span key, bool repeats)
 {
     struct row_batch *groups = &self->groups;
-    if (UNLIKELY(row_batch_is_full(groups)) && !deliver(self))
+    if (UNLIKELY(row_batch_is_full(groups)) && !repeats && !deliver(self))
         return false;
-    struct reader in = row_batch_keep(groups, key);
-    for (size_t i = 0; i < self->plan->key_count; i++)
-        row_batch_set(groups, groups->count, i,
-                      key_decode(&in, self->plan->keys[i].style, &groups->arena));
-    groups->count++;
-    return LIKELY(!in.damaged && in.at == in.end) || group_entry_damaged();
+    size_t row = groups->count - repeats;
+    groups->count = row + 1;
+    if (LIKELY(key.size <= SHORT_KEY)) {
+        const char *copy = memcpy(self->short_keys[row], key.data, SHORT_KEY);
+        self->keys[row] = (struct reader){copy, copy + key.size, false};
+    } else if (!repeats) {
+        self->keys[row] = row_batch_keep(groups, key);
+    }
+    return true;
 }
 
 static void take_waiting_item(struct finisher *self)
@@ -170,7 +198,7 @@ static bool add_best_row(struct finisher *self, struct span key)
     if (!self->best_rows_left || !best_row_counts(self->record, item))
         return true;
     self->best_rows_left--;
-    if (!start_row(self, (struct span){key.data, self->key_size}))
+    if (!enter_row(self, (struct span){key.data, self->key_size}, false))
         return false;
     size_t row = self->groups.count - 1;
     row_batch_decode(&self->groups, row, self->plan->key_count, best_row_cells(state, item));
@@ -207,22 +235,24 @@ ALWAYS_INLINE bool add_item(struct finisher *self, const struct merged *merged)
     return true;
 }
 
-ALWAYS_INLINE bool start_group(struct finisher *self, struct span key, bool has_bags)
+ALWAYS_INLINE bool enter_group(struct finisher *self, struct span key, bool repeats, bool has_bags)
 {
+    if (has_bags && repeats)
+        return true;
     if (has_bags && self->repeats)
         take_waiting_item(self);
-    self->key_size = key.size - (has_bags && key.size);
-    self->group_count++;
+    key.size -= has_bags && key.size;
+    self->key_size = key.size;
+    self->group_count += !repeats;
     if (has_bags && self->takes_best_rows) {
         self->best_rows_left = self->plan->query->best_count;
-        self->record = self->records;
+        self->record = memset(self->records, 0, self->plan->finishing_size);
         arena_reset(&self->best_arena);
-    } else if (start_row(self, (struct span){key.data, self->key_size})) {
-        self->record = self->records + (self->groups.count - 1) * self->plan->finishing_size;
-    } else {
-        return false;
+        return true;
     }
-    clear_loosely(self->record, self->plan->finishing_size);
+    if (!enter_row(self, key, repeats))
+        return false;
+    self->record = self->records + (self->groups.count - 1) * self->plan->finishing_size;
     return true;
 }
 
@@ -230,7 +260,8 @@ ALWAYS_INLINE bool add_entry(struct finisher *self, const struct merged *merged,
 {
     if (has_bags && group_entry_is_item(self->format, merged->entry))
         return add_item(self, merged);
-    if ((!merged->repeats_key || !self->record) && !start_group(self, merged->entry.key, has_bags))
+    if (!enter_group(self, merged->entry.key, merged->repeats_key & (self->record != NULL),
+                     has_bags))
         return false;
     return group_entry_absorb(self->format, self->record, merged->entry.payload, &self->absorption,
                               has_bags) ||
@@ -251,9 +282,10 @@ static void add_empty_total(struct finisher *self)
         return;
     struct value all = {.shape = value_shape(KIND_ALL, 0, 0, 0)};
     for (size_t key = 0; key < self->plan->key_count; key++)
-        row_batch_set(&self->groups, 0, key, all);
-    memset(self->records, 0, self->plan->finishing_size);
-    self->groups.count = 1;
+        key_encode(all, KEY_NATURAL, &self->scratch, &self->groups.arena);
+    if (buffer_reserve(&self->scratch, 0))
+        enter_row(self, buffer_span(&self->scratch), false);
+    self->scratch.size = 0;
 }
 
 bool finisher_run(struct finisher *finisher, uint64_t piece, struct merge *merge)

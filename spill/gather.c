@@ -175,6 +175,7 @@ static bool add_past_table(struct gather *gather, struct slice slice)
 static bool unload_some(struct gather *gather, size_t first, struct row_batch *keys)
 {
     const struct plan *plan = gather->plan;
+    row_batch_clear(keys);
     keys->count = size_min(table_count(gather->table) - first, keys->capacity);
     for (size_t row = 0; row < keys->count; row++) {
         gather->records[row] = table_record(gather->table, first + row);

@@ -7,6 +7,9 @@
 /* Temporary text of keys is dropped once there is this much. */
 #define SCRATCH_LIMIT (64 * KIB)
 
+/* Rows whose keys' frames are found at a time. */
+#define FRAMED_ROWS 64
+
 struct group_combiner {
     struct combiner combiner;
     const struct group_format *format;
@@ -21,6 +24,7 @@ struct group_combiner {
 struct unloading {
     const struct group_format *format;
     struct sorter *sorter;
+    uint64_t *frames; /* FRAMED_ROWS for each key */
     struct buffer group_key;
     struct arena scratch;
 };
@@ -124,10 +128,15 @@ ALWAYS_INLINE bool add_group(struct unloading *unloading, const struct rows *key
     struct buffer *out = sorter_begin(sorter);
     if (UNLIKELY(!out))
         return false;
-    for (size_t key = 0; key < keys->width; key++)
-        key_encode(keys->columns[key].cells[row], format->plan->keys[key].style, out,
-                   &unloading->scratch);
-    trim_scratch(&unloading->scratch);
+    const uint64_t *frame = unloading->frames + row % FRAMED_ROWS;
+    const struct vector *columns = keys->columns;
+    for (size_t key = 0, width = keys->width; key < width; key++, frame += FRAMED_ROWS) {
+        const struct value *cell = &columns[key].cells[row];
+        if (key_append_framed(cell, *frame, out))
+            continue;
+        key_encode(*cell, format->plan->keys[key].style, out, &unloading->scratch);
+        trim_scratch(&unloading->scratch);
+    }
     if (has_bags) {
         if (!keep_group_key(unloading, sorter_end_key(sorter)))
             return false;
@@ -136,6 +145,23 @@ ALWAYS_INLINE bool add_group(struct unloading *unloading, const struct rows *key
     sorter_end_key(sorter);
     encode_states(format, record, out, has_bags);
     return sorter_end(sorter) && (!has_bags || add_bags(unloading, record));
+}
+
+ALWAYS_INLINE bool add_groups(struct unloading *unloading, const struct rows *keys, size_t first,
+                              char *const *records, bool has_bags)
+{
+    size_t count = size_min(keys->count - first, FRAMED_ROWS);
+    for (size_t key = 0; key < keys->width; key++) {
+        const struct vector *column = &keys->columns[key];
+        KERNEL_PICK(key_find_frames)
+        (column->cells + first, count, column->kinds, unloading->format->plan->keys[key].style,
+         unloading->frames + key * FRAMED_ROWS);
+    }
+    for (size_t row = first; row < first + count; row++) {
+        if (!add_group(unloading, keys, row, records[row], has_bags))
+            return false;
+    }
+    return true;
 }
 
 static void settle(const struct plan *plan, char *const *records, size_t count, struct arena *arena)
@@ -152,11 +178,12 @@ bool group_entries_add(const struct group_format *format, const struct rows *key
 {
     struct unloading unloading = {.format = format, .sorter = sorter};
     settle(format->plan, records, keys->count, arena);
-    size_t row = 0;
-    while (row < keys->count &&
-           (format->has_bags ? add_group(&unloading, keys, row, records[row], true)
-                             : add_group(&unloading, keys, row, records[row], false)))
-        row++;
+    unloading.frames = memory_alloc(keys->width * FRAMED_ROWS * sizeof *unloading.frames);
+    bool is_whole = unloading.frames != NULL;
+    for (size_t first = 0; is_whole && first < keys->count; first += FRAMED_ROWS)
+        is_whole = format->has_bags ? add_groups(&unloading, keys, first, records, true)
+                                    : add_groups(&unloading, keys, first, records, false);
+    memory_free(unloading.frames);
     buffer_release(&unloading.group_key);
     arena_release(&unloading.scratch);
     return !failed_here();

@@ -5,7 +5,8 @@
  *
  * Each loser is coded against the key that beat it. On the path of the entry that has just left the
  * tree, that is the entry itself, which is also what its run's next entry is prefix-coded against.
- */
+ * A loser that equals its winner, and ends within the coded word, keeps its code: no later key can
+ * have so low a one, and it shows the repeat when it comes out. */
 #include "spill/merge.h"
 
 #include "engine/base/error.h"
@@ -32,7 +33,7 @@ enum {
 
 _Static_assert(MERGE_MOST_SOURCES <= LEAF_MASK, "a leaf's number must fit in a player");
 
-#define CODE_SAME 0
+#define CODE_SAME ENDS_HERE
 #define CODE_END (~(uint64_t)LEAF_MASK)
 
 /* Leaf zero holds the range's upper bound: when it wins, the range is over. */
@@ -49,21 +50,32 @@ struct tree {
     struct leaf *leaves;
     uint64_t *losers; /* node i plays nodes 2i and 2i + 1; leaf j is node count + j */
     uint64_t winner;
+    uint64_t last_code; /* of the last key, when it first came out; without GOES_ON */
     bool has_started;
     struct merged ready[READY_ENTRIES];
     char ready_keys[READY_ENTRIES * SHORT_SIZE];
 };
 
+#define FIRST_BYTES(count) (((UINT64_C(1) << 8 * (count)) - 1) << (INDEX_SHIFT - 8 * (count)))
+
 /* `bytes` holds the key from word `index` on, first byte lowest, and then anything. */
 ALWAYS_INLINE uint64_t make_code(size_t index, uint64_t bytes, size_t key_size)
 {
+    static const uint64_t kept[WORD_SIZE + 2] = {
+        ENDS_HERE,
+        FIRST_BYTES(1) | ENDS_HERE,
+        FIRST_BYTES(2) | ENDS_HERE,
+        FIRST_BYTES(3) | ENDS_HERE,
+        FIRST_BYTES(4) | ENDS_HERE,
+        FIRST_BYTES(5) | ENDS_HERE,
+        FIRST_BYTES(6) | ENDS_HERE,
+        FIRST_BYTES(6) | GOES_ON,
+    };
     if (UNLIKELY(index >= LAST_WORD))
         return UINT64_C(1) << INDEX_SHIFT | GOES_ON;
-    size_t left = key_size - index * WORD_SIZE;
-    size_t present = size_min(left, WORD_SIZE);
-    uint64_t word = __builtin_bswap64(bytes & ((UINT64_C(1) << 8 * present) - 1));
-    return (uint64_t)(LAST_WORD + 1 - index) << INDEX_SHIFT | word >> (64 - INDEX_SHIFT) |
-           (left > WORD_SIZE ? GOES_ON : ENDS_HERE);
+    uint64_t word = __builtin_bswap64(bytes) >> (64 - INDEX_SHIFT) | ENDS_HERE | GOES_ON;
+    return (uint64_t)(LAST_WORD + 1 - index) << INDEX_SHIFT |
+           (word & kept[size_min(key_size - index * WORD_SIZE, WORD_SIZE + 1)]);
 }
 
 /* The code of a leaf's key against one that shares `shared` bytes with it. */
@@ -83,15 +95,18 @@ static uint64_t leaf_damaged(struct leaf *leaf)
 }
 
 /* The key has room. The word is put together from the old key and the suffix: loading it from the
- * bytes just copied would stall. */
+ * bytes just copied would stall. The block holds at least the shared bytes before the suffix. */
 ALWAYS_INLINE uint64_t move_to(struct leaf *leaf, struct coded_entry entry)
 {
     char *key = leaf->key.data;
     size_t size = entry.shared + entry.suffix.size;
     size_t index = (uint32_t)entry.shared / WORD_SIZE;
-    size_t old_bits = 8 * (entry.shared - index * WORD_SIZE);
-    uint64_t old = load64(key + index * WORD_SIZE) & ((UINT64_C(1) << old_bits) - 1);
-    uint64_t code = make_code(index, old | load64(entry.suffix.data) << old_bits, size);
+    static const uint64_t old_masks[WORD_SIZE] = {0,        0xff,       0xffff,
+                                                  0xffffff, 0xffffffff, 0xffffffffff};
+    size_t old_bytes = entry.shared - index * WORD_SIZE;
+    uint64_t word = load64(entry.suffix.data - old_bytes);
+    word ^= (word ^ load64(key + index * WORD_SIZE)) & old_masks[old_bytes];
+    uint64_t code = make_code(index, word, size);
     leaf->key.size = size;
     leaf->payload = entry.payload;
     copy_loosely(key + entry.shared, entry.suffix.data, entry.suffix.size);
@@ -133,8 +148,6 @@ static uint64_t advance(struct leaf *leaf)
 /* Returns the smaller, and leaves the other in `waiting`, coded against it. */
 static NEVER_INLINE uint64_t break_tie(const struct tree *tree, uint64_t rising, uint64_t *waiting)
 {
-    if (rising >= CODE_END)
-        return rising;
     struct span left = buffer_span(&tree->leaves[rising & LEAF_MASK].key);
     struct span right = buffer_span(&tree->leaves[*waiting & LEAF_MASK].key);
     size_t known = (LAST_WORD + 1 - (rising >> INDEX_SHIFT)) * WORD_SIZE;
@@ -151,15 +164,15 @@ static NEVER_INLINE uint64_t break_tie(const struct tree *tree, uint64_t rising,
     return rising ^ change;
 }
 
-/* Neither who wins nor whether the keys are equal can be predicted, so neither is a branch. */
+/* Who wins cannot be predicted, so it is no branch. */
 ALWAYS_INLINE uint64_t play(const struct tree *tree, uint64_t rising, uint64_t *waiting)
 {
     uint64_t other = *waiting;
     uint64_t difference = rising ^ other;
-    if (UNLIKELY((difference | (~other & GOES_ON)) <= LEAF_MASK))
+    if (UNLIKELY((difference | (other & ENDS_HERE)) <= LEAF_MASK))
         return break_tie(tree, rising, waiting);
     uint64_t winner = rising < other ? rising : other;
-    *waiting = (winner ^ difference) & (LEAF_MASK | -(uint64_t)(difference > LEAF_MASK));
+    *waiting = winner ^ difference;
     return winner;
 }
 
@@ -204,6 +217,7 @@ struct merge *merge_new(struct block_source *const *sources, size_t count, struc
     if (!tree)
         return NULL;
     tree->merge = (struct merge){0};
+    tree->last_code = CODE_END;
     tree->has_started = false;
     tree->leaves = memory_zeroed(count + 1, sizeof *tree->leaves);
     tree->losers = memory_zeroed(count + 1, sizeof *tree->losers);
@@ -253,11 +267,15 @@ ALWAYS_INLINE uint64_t replay(const struct tree *tree, size_t leaf, uint64_t cod
 static struct merged *fill_ready(struct tree *tree)
 {
     uint64_t winner = tree->winner;
+    uint64_t last_code = tree->last_code;
     struct merged *to = tree->ready;
     for (char *key = tree->ready_keys; !is_over(winner);) {
         struct leaf *leaf = &tree->leaves[winner & LEAF_MASK];
         struct merged *added = to++;
-        *added = (struct merged){{buffer_span(&leaf->key), leaf->payload}, winner <= LEAF_MASK};
+        uint64_t code = winner & ~(uint64_t)LEAF_MASK;
+        code = code == CODE_SAME ? last_code : code;
+        *added = (struct merged){{buffer_span(&leaf->key), leaf->payload}, code == last_code};
+        last_code = code & ~(uint64_t)GOES_ON;
         if (UNLIKELY(to == tree->ready + READY_ENTRIES || leaf->key.size > SHORT_SIZE ||
                      !block_has_short_entry(&leaf->block)))
             break;
@@ -274,6 +292,7 @@ static struct merged *fill_ready(struct tree *tree)
         winner = replay(tree, winner & LEAF_MASK, move_to(leaf, entry));
     }
     tree->winner = winner;
+    tree->last_code = last_code;
     return to;
 }
 

@@ -46,20 +46,34 @@ static inline const uint8_t *window_of(const char *entries, uint64_t handle, siz
     return (const uint8_t *)entries + (uint32_t)handle + sizeof(struct entry_sizes) + depth;
 }
 
+/* Half a window fits in a register of any target. The compiler makes this loop two instructions. */
+typedef uint8_t half_window __attribute__((vector_size(WINDOW / 2)));
+
+ALWAYS_INLINE void widen_range(half_window *lowest, half_window *highest, const uint8_t *bytes)
+{
+    half_window low = *lowest;
+    half_window high = *highest;
+    half_window lower;
+    half_window higher;
+    for (size_t at = 0; at < sizeof low; at++) {
+        lower[at] = bytes[at] < low[at] ? bytes[at] : low[at];
+        higher[at] = bytes[at] > high[at] ? bytes[at] : high[at];
+    }
+    *lowest = lower;
+    *highest = higher;
+}
+
 static struct window_survey survey(const char *entries, struct stretch stretch)
 {
-    uint8_t lowest[WINDOW];
-    uint8_t highest[WINDOW] = {0};
+    half_window lowest[2] = {~(half_window){0}, ~(half_window){0}};
+    half_window highest[2] = {0};
     size_t longest_key = 0;
-    memset(lowest, 0xff, sizeof lowest);
     for (size_t i = 0; i < stretch.count; i++) {
         size_t ahead = size_min(i + PREFETCH_AHEAD, stretch.count - 1);
         __builtin_prefetch(window_of(entries, stretch.handles[ahead], stretch.depth));
         const uint8_t *window = window_of(entries, stretch.handles[i], stretch.depth);
-        for (size_t at = 0; at < WINDOW; at++) {
-            lowest[at] = window[at] < lowest[at] ? window[at] : lowest[at];
-            highest[at] = window[at] > highest[at] ? window[at] : highest[at];
-        }
+        widen_range(&lowest[0], &highest[0], window);
+        widen_range(&lowest[1], &highest[1], window + sizeof(half_window));
         longest_key = size_max(longest_key, entry_at(entries, stretch.handles[i]).key.size);
     }
     struct window_survey result = {.longest_key = longest_key};

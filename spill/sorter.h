@@ -55,6 +55,7 @@ static inline struct buffer *sorter_begin(struct sorter *sorter)
     if (UNLIKELY(sorter->entries.capacity - sorter->entries.size < SORTER_ENTRY_ROOM) &&
         !sorter_make_room(sorter))
         return NULL;
+    __builtin_prefetch(sorter->entries.data + sorter->entries.size + SORTER_ENTRY_ROOM / 4, 1);
     sorter->entries.size += sizeof(struct entry_sizes);
     return &sorter->entries;
 }

@@ -381,7 +381,7 @@ static NEVER_INLINE void absorb_wide(struct total *total, struct reader *in, uns
 
 ALWAYS_INLINE int64_t units_at(const char *bytes, unsigned head)
 {
-    return unzigzag(load64(bytes) & UINT64_MAX >> (56 - 8 * (head & HEAD_SIZE_MASK)));
+    return unzigzag(load64(bytes) & UINT64_MAX >> (~head * 8 & 56));
 }
 
 static NEVER_INLINE void absorb_any(struct total *total, struct reader *in, struct arena *arena)
@@ -400,9 +400,9 @@ static NEVER_INLINE void absorb_any(struct total *total, struct reader *in, stru
     add_units(total, units_at(units.data, head), scale, arena);
 }
 
-/* The fast lane takes counts of one byte. Whether there is a count, and whether the group is new,
+/* A faster lane for counts of one byte. Whether there is a count, and whether the group is new,
  * cannot be predicted, so neither is a branch. */
-void total_absorb(struct total *total, struct reader *in, struct arena *arena)
+static NEVER_INLINE void absorb_counted(struct total *total, struct reader *in, struct arena *arena)
 {
     const char *at = in->at;
     unsigned head = (uint8_t)at[0];
@@ -420,4 +420,21 @@ void total_absorb(struct total *total, struct reader *in, struct arena *arena)
         }
     }
     absorb_any(total, in, arena);
+}
+
+/* The fastest lane is for one cell at the total's own scale, as where rows go past the table. */
+void total_absorb(struct total *total, struct reader *in, struct arena *arena)
+{
+    const char *at = in->at;
+    unsigned head = (uint8_t)at[0];
+    uint32_t scale = head >> HEAD_SCALE_SHIFT;
+    const char *end = at + 2 + (head & HEAD_SIZE_MASK);
+    uint32_t misfit = (total->form ^ scale) & -(uint32_t)!total_is_untouched(total);
+    if (LIKELY(scale < HEAD_EXTENDED && end <= in->end && !misfit &&
+               total_add_units(total, units_at(at + 1, head), 1))) {
+        total->form = scale;
+        in->at = end;
+        return;
+    }
+    absorb_counted(total, in, arena);
 }

@@ -3,8 +3,6 @@
 
 #include "engine/value/lanes.h"
 
-#define LENGTH_SHIFT 56
-
 /* Known to mix well. */
 #define HASH_FACTOR 0x9e3779b1
 
@@ -32,35 +30,19 @@ ALWAYS_INLINE struct packed_key pack_long(const struct value *text, struct hash_
     return (struct packed_key){.long_text = text, .high = (even + odd) >> 8 | PACKED_LONG};
 }
 
-/* Zeros for the cells that are not text. */
-ALWAYS_INLINE struct lane_pair load_any_text(lanes addresses, lanes is_text)
-{
-    static const char zeros[sizeof(struct packed_key)];
-    const char *texts[LANES];
-    addresses = choose(is_text, addresses, each_lane((int64_t)(uintptr_t)zeros));
-    memcpy((void *)texts, &addresses, sizeof texts);
-    return lanes_load_text(texts, 0);
-}
-
 /* Returns the lanes_bits() of the long texts, which it leaves undone. */
 ALWAYS_INLINE uint64_t pack_lanes(const struct value *cells, struct packed_key *keys, enum mix mix)
 {
     struct lane_pair cell = lanes_load_cells(cells);
     lanes kind = cell.second & KIND_FIELD(UINT8_MAX);
-    lanes is_text = mix == SOME_TEXT ? kind == KIND_FIELD(KIND_TEXT) : each_lane(-(mix != NO_TEXT));
-    lanes is_plain = ~is_text & ~(kind == KIND_FIELD(KIND_MISSING));
-    lanes low = cell.first & is_plain;
-    lanes high = (cell.second | (int64_t)PACKED_PLAIN) & is_plain;
-    lanes length = cell.second & UINT32_MAX & is_text;
-    if (mix != NO_TEXT) {
-        struct lane_pair text =
-            mix == ONLY_TEXT ? lanes_load_from(cells, 0) : load_any_text(cell.first, is_text);
-        low |= text.first & ~lanes_left(each_lane(-1), length << 3);
-        high |= (text.second & lanes_right(each_lane(-1), 128 - (length << 3))) |
-                (lanes)((unsigned_lanes)length << LENGTH_SHIFT);
-    }
-    lanes_store_cells(keys, low, high);
-    return mix == NO_TEXT ? 0 : lanes_bits(length > PACKED_TEXT_MAX);
+    lanes is_plain = mix == ONLY_TEXT ? each_lane(0) : kind > KIND_FIELD(KIND_TEXT);
+    struct short_texts text = {0};
+    if (mix != NO_TEXT)
+        text = lanes_load_texts(cells, mix == ONLY_TEXT);
+    lanes_store_cells(keys, (cell.first & is_plain) | text.bytes.first,
+                      ((cell.second | (int64_t)PACKED_PLAIN) & is_plain) |
+                          with_top_byte(text.bytes.second, text.length));
+    return lanes_bits(text.length > PACKED_TEXT_MAX);
 }
 
 /* Long texts wait until a word's worth of rows is done, since no branch could predict them. */

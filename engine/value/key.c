@@ -18,26 +18,8 @@
 #include "engine/base/byte_test.h"
 #include "engine/value/decimal.h"
 #include "engine/value/digits.h"
+#include "engine/value/key_tag.h"
 #include "engine/value/text.h"
-
-enum {
-    TAG_MISSING_FIRST = 0x01,
-    TAG_NEGATIVE = 0x7f,
-    TAG_POSITIVE = 0x80,
-    TAG_TEXT = 0xf0,
-    TAG_MISSING = 0xfe,
-    TAG_ALL = 0xff,
-    TAG_DIGITS = 0x6f, /* this many integer digits, or more, are counted after the tag */
-    ESCAPE = 0x01,
-};
-
-/* An end byte must sort below the digits of a positive number and above those of a negative one. */
-enum {
-    END_BEFORE = 1,
-    END_SHORTEST = 2,
-    END_AFTER = 3,
-    END_NEGATIVE = 0x40,
-};
 
 /* A plain number, -?digits[.digits], without its needless zeros. */
 struct plain_number {
@@ -337,6 +319,18 @@ struct value key_decode(struct reader *in, unsigned style, struct arena *arena)
 {
     return UNLIKELY(style & KEY_DESCENDING) ? read_descending(in, arena)
                                             : read_ascending(in, arena);
+}
+
+unsigned key_decode_column(struct reader *keys, size_t count, struct value *cells,
+                           struct arena *arena)
+{
+    unsigned kinds = 0;
+    for (size_t row = 0; row < count; row++) {
+        struct value cell = read_ascending(&keys[row], arena);
+        cells[row] = copy_by_words(&cell);
+        kinds |= KIND_BIT(cell.kind);
+    }
+    return kinds;
 }
 
 void key_skip(struct reader *in, unsigned style)

@@ -1,4 +1,4 @@
-/* The shim of the number, time and key kernels: as many 64-bit lanes as the target has, one cell in
+/* The shim of the kernels that work on cells: as many 64-bit lanes as the target has, one cell in
  * each. Arithmetic and comparisons are the compiler's own; only what it cannot express is written
  * per target.
  *
@@ -33,6 +33,7 @@
 
 typedef int64_t lanes __attribute__((vector_size(8 * LANES)));
 typedef uint64_t unsigned_lanes __attribute__((vector_size(8 * LANES)));
+typedef uint16_t short_lanes __attribute__((vector_size(8 * LANES)));
 
 struct lane_pair {
     lanes first;
@@ -248,7 +249,6 @@ ALWAYS_INLINE lanes bytes_as_number(lanes digits)
 
 typedef uint8_t byte_lanes __attribute__((vector_size(8 * LANES)));
 typedef uint32_t half_lanes __attribute__((vector_size(8 * LANES)));
-typedef uint16_t short_lanes __attribute__((vector_size(8 * LANES)));
 
 ALWAYS_INLINE lanes lanes_of(uint64_t first, uint64_t second)
 {
@@ -350,3 +350,37 @@ ALWAYS_INLINE bool lanes_any(lanes words)
     return words[0] | words[1];
 }
 #endif
+
+/* Some cells' text, where that has at most sixteen bytes. Any other cell has no length. */
+struct short_texts {
+    lanes length;
+    struct lane_pair masks;
+    struct lane_pair bytes; /* masked */
+};
+
+ALWAYS_INLINE struct short_texts lanes_load_texts(const struct value *cells, bool is_all_text)
+{
+    static const char zeros[sizeof(uint128)];
+    struct lane_pair cell = lanes_load_cells(cells);
+    struct short_texts text = {.length = cell.second & UINT32_MAX};
+    if (is_all_text) {
+        text.bytes = lanes_load_from(cells, 0);
+    } else {
+        lanes is_text = (cell.second & KIND_FIELD(UINT8_MAX)) == KIND_FIELD(KIND_TEXT);
+        lanes addresses = choose(is_text, cell.first, each_lane((int64_t)(uintptr_t)zeros));
+        const char *texts[LANES];
+        memcpy((void *)texts, &addresses, sizeof texts);
+        text.bytes = lanes_load_text(texts, 0);
+        text.length &= is_text;
+    }
+    text.masks.first = ~lanes_left(each_lane(-1), text.length << 3);
+    text.masks.second = lanes_right(each_lane(-1), 128 - (text.length << 3));
+    text.bytes.first &= text.masks.first;
+    text.bytes.second &= text.masks.second;
+    return text;
+}
+
+ALWAYS_INLINE lanes with_top_byte(lanes words, lanes bytes)
+{
+    return (words & (INT64_MAX >> 7)) | (lanes)((unsigned_lanes)bytes << 56);
+}

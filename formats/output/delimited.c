@@ -3,12 +3,24 @@
 
 #include "engine/base/byte_test.h"
 #include "engine/base/error.h"
-#include "engine/value/decimal.h"
+#include "formats/output/delimited_kernel.h"
 #include "formats/output/text_sink.h"
 
 enum {
     SHORT_TEXT = 48,                  /* the most that the fast lane copies */
     CELL_ROOM = DECIMAL_TEXT_MAX + 1, /* for any cell of the fast lane and its delimiter */
+
+    /* Short cells are printed ahead, a column at a time, in tiles that stay in the first cache. */
+    TILE_CELLS = 1024,
+    TILE_ROWS = 64,
+    FEWEST_TILE_ROWS = 4,
+};
+
+struct tile {
+    size_t first; /* row */
+    size_t rows;
+    size_t width; /* further columns are not in it */
+    struct printed cells[TILE_CELLS];
 };
 
 static bool is_blank(char byte)
@@ -107,27 +119,40 @@ static void end_empty_row(const struct text_sink *text, size_t width, char delim
     buffer_byte(out, '\n');
 }
 
-ALWAYS_INLINE bool encode_row(const struct text_sink *text, const struct vector *columns,
-                              size_t width, size_t row, char delimiter, struct buffer *out)
+/* Returns the end of the cell, with room for those after it, or NULL. */
+ALWAYS_INLINE char *put_cell(const struct text_sink *text, struct rows rows, size_t row,
+                             size_t column, char delimiter, char *to, struct buffer *out)
+{
+    struct value cell = copy_by_words(&rows.columns[column].cells[row]);
+    if (cell.kind == KIND_TEXT && cell.length <= SHORT_TEXT &&
+        is_plain(value_span(cell), delimiter))
+        return (char *)memcpy(to, cell.text, SHORT_TEXT) + cell.length;
+    if (cell.kind == KIND_NUMBER && cell.scale <= DECIMAL_PRINT_SCALE)
+        return decimal_print(cell, to);
+    if (cell.kind == KIND_MISSING)
+        return to;
+    out->size = (size_t)(to - out->data);
+    append_cell(cell, delimiter, text->columns->names.items[column], out);
+    return buffer_reserve(out, (rows.width - column) * CELL_ROOM);
+}
+
+ALWAYS_INLINE bool encode_row(const struct text_sink *text, struct rows rows,
+                              const struct tile *tile, size_t row, char delimiter,
+                              struct buffer *out)
 {
     size_t start = out->size;
+    size_t width = rows.width;
     char *to = buffer_reserve(out, width * CELL_ROOM);
     if (!to)
         return false;
-    for (size_t column = 0; column < width; column++) {
-        struct value cell = copy_by_words(&columns[column].cells[row]);
-        if (cell.kind == KIND_TEXT && cell.length <= SHORT_TEXT &&
-            is_plain(value_span(cell), delimiter)) {
-            memcpy(to, cell.text, SHORT_TEXT);
-            to += cell.length;
-        } else if (cell.kind == KIND_NUMBER && cell.scale <= DECIMAL_PRINT_SCALE) {
-            to = decimal_print(cell, to);
-        } else if (cell.kind != KIND_MISSING) {
-            out->size = (size_t)(to - out->data);
-            append_cell(cell, delimiter, text->columns->names.items[column], out);
-            to = buffer_reserve(out, (width - column) * CELL_ROOM);
-            if (!to)
-                return false;
+    size_t printed_width = tile->width;
+    size_t step = tile->rows;
+    for (size_t column = 0, at = row - tile->first; column < width; column++, at += step) {
+        if (LIKELY(column < printed_width && tile->cells[at].size)) {
+            size_t size = tile->cells[at].size;
+            to = (char *)memcpy(to, &tile->cells[at], sizeof *tile->cells) + size;
+        } else if (!(to = put_cell(text, rows, row, column, delimiter, to, out))) {
+            return false;
         }
         *to++ = delimiter;
     }
@@ -141,13 +166,35 @@ ALWAYS_INLINE bool encode_row(const struct text_sink *text, const struct vector 
     return true;
 }
 
+static void print_tile(struct tile *tile, struct rows rows, char delimiter)
+{
+    for (size_t column = 0; column < tile->width; column++) {
+        const struct value *cells = rows.columns[column].cells + tile->first;
+        unsigned kinds = rows.columns[column].kinds;
+        struct printed *printed = tile->cells + column * tile->rows;
+        if ((kinds & KIND_BIT(KIND_NUMBER)) || delimiter == ';')
+            KERNEL_PICK(decimal_print_short)(cells, tile->rows, printed);
+        else
+            KERNEL_PICK(delimited_print_short)(cells, tile->rows, kinds, printed);
+    }
+}
+
 ALWAYS_INLINE void encode_rows(struct sink *sink, struct rows rows, char delimiter,
                                struct buffer *out)
 {
     const struct text_sink *text = CONTAINER_OF(sink, struct text_sink, sink);
-    for (size_t row = 0; row < rows.count; row++) {
-        if (!encode_row(text, rows.columns, rows.width, row, delimiter, out))
-            return;
+    struct tile tile;
+    size_t step = TILE_ROWS;
+    while (step > FEWEST_TILE_ROWS && step * rows.width > TILE_CELLS)
+        step /= 2;
+    tile.width = size_min(rows.width, TILE_CELLS / step);
+    for (tile.first = 0; tile.first < rows.count; tile.first += step) {
+        tile.rows = size_min(rows.count - tile.first, step);
+        print_tile(&tile, rows, delimiter);
+        for (size_t row = tile.first, end = row + tile.rows; row < end; row++) {
+            if (!encode_row(text, rows, &tile, row, delimiter, out))
+                return;
+        }
     }
 }
 
