@@ -20,6 +20,7 @@ static void add_mark(struct run *run, struct mark mark, struct span key)
     buffer_append(&run->marks, &mark, sizeof mark);
 }
 
+/* Which half goes is as good as random, so that like runs keep their marks at different keys. */
 void run_thin(struct run *run)
 {
     if (run_mark_count(run) < 2)
@@ -27,9 +28,17 @@ void run_thin(struct run *run)
     struct run dense = *run;
     run->marks = run->keys = (struct buffer){0};
     run->stride *= 2;
-    for (size_t i = 0; i < run_mark_count(&dense); i += 2)
+    size_t phase = run_mark_count(&dense) > 2 && (run->bytes & run->stride);
+    for (size_t i = 0; i < run_mark_count(&dense); i += i ? 2 : 2 - phase)
         add_mark(run, *run_mark(&dense, i), run_mark_key(&dense, i));
     run_release(&dense);
+    run_fit_index(run);
+}
+
+void run_fit_index(struct run *run)
+{
+    buffer_shrink(&run->marks);
+    buffer_shrink(&run->keys);
 }
 
 void run_release(struct run *run)
@@ -42,7 +51,7 @@ static bool put_block(struct block_sink *sink, struct span block)
 {
     struct run_writer *writer = CONTAINER_OF(sink, struct run_writer, sink);
     struct run *run = &writer->run;
-    struct mark mark = {.bytes_before = run->bytes};
+    struct mark mark = {0};
     if (!store_append(writer->access, block, &mark.link))
         return false;
     if (run_index_footprint(run) > writer->index_limit)
@@ -85,7 +94,8 @@ static bool next_block(struct block_source *source, struct span *block)
     return store_read(reader->access, &reader->next, &reader->room, block);
 }
 
-struct run_reader run_reader(struct store_access *access, const struct run *run, struct span low)
+/* The last mark below `low`, or else the first. */
+static size_t mark_before(const struct run *run, struct span low)
 {
     size_t first = 0;
     for (size_t past = run_mark_count(run); past - first > 1;) {
@@ -95,11 +105,32 @@ struct run_reader run_reader(struct store_access *access, const struct run *run,
         else
             past = middle;
     }
-    return (struct run_reader){
-        .source = {next_block, "a spilled run"},
-        .access = access,
-        .next = run_mark_count(run) ? run_mark(run, first)->link : (struct block_link){.size = 0},
-    };
+    return first;
+}
+
+struct run_reader run_reader(struct store_access *access, const struct run *run)
+{
+    struct run_reader reader = {.source = {next_block, "a spilled run"}, .access = access};
+    run_reader_seek(&reader, run, (struct span){0});
+    return reader;
+}
+
+void run_reader_seek(struct run_reader *reader, const struct run *run, struct span low)
+{
+    if (run_mark_count(run))
+        reader->next = run_mark(run, mark_before(run, low))->link;
+}
+
+void run_discard(const struct run *run, struct store *store, struct span low, struct span high)
+{
+    size_t last = mark_before(run, high);
+    for (size_t first = mark_before(run, low), past = first; first < last; first = ++past) {
+        struct block_link start = run_mark(run, first)->link;
+        while (past < last && store_keeps_together(start, run_mark(run, past + 1)->link))
+            past++;
+        if (past > first)
+            store_discard(store, start.offset, run_mark(run, past)->link.offset);
+    }
 }
 
 void run_reader_release(struct run_reader *reader)

@@ -9,13 +9,12 @@
 /* A block that the index knows. */
 struct mark {
     struct block_link link;
-    uint64_t bytes_before; /* in the run's earlier blocks */
     uint32_t key_offset;
     uint32_t key_size;
 };
 
 struct run {
-    struct buffer marks; /* struct mark, for every `stride`th block from the first */
+    struct buffer marks; /* struct mark, for the first block and every `stride`th */
     struct buffer keys;
     uint64_t stride;
     uint64_t block_count;
@@ -42,8 +41,14 @@ static inline struct span run_mark_key(const struct run *run, size_t index)
 
 size_t run_index_footprint(const struct run *run);
 
-/* Drops every other mark. */
+/* Drops every other mark but the first. */
 void run_thin(struct run *run);
+
+/* Gives back the index's room to grow. */
+void run_fit_index(struct run *run);
+
+/* Gives back most of the disk space that only a seek from `low` up to below `high` would need. */
+void run_discard(const struct run *run, struct store *store, struct span low, struct span high);
 void run_release(struct run *run);
 
 /* A block_sink that builds `run`. End it with store_end_run(). */
@@ -66,6 +71,8 @@ struct run_reader {
     uint64_t read_end;
 };
 
-/* Starts at a block before any key that is not below `low`. */
-struct run_reader run_reader(struct store_access *access, const struct run *run, struct span low);
+struct run_reader run_reader(struct store_access *access, const struct run *run);
+
+/* Moves to a block before any key that is not below `low`. */
+void run_reader_seek(struct run_reader *reader, const struct run *run, struct span low);
 void run_reader_release(struct run_reader *reader);

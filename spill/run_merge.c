@@ -14,11 +14,19 @@ bool run_merge_init(struct run_merge *merge, struct store_access *access, const 
         return false;
     merge->count = count;
     for (size_t i = 0; i < count; i++) {
-        merge->readers[i] = run_reader(access, &runs[i], range.low);
+        merge->readers[i] = run_reader(access, &runs[i]);
         merge->readers[i].discards = fate == RUNS_CONSUMED;
         merge->sources[i] = &merge->readers[i].source;
     }
-    merge->merge = merge_new(merge->sources, count, range);
+    return run_merge_seek(merge, runs, range);
+}
+
+bool run_merge_seek(struct run_merge *merge, const struct run *runs, struct key_range range)
+{
+    merge_free(merge->merge);
+    for (size_t i = 0; i < merge->count; i++)
+        run_reader_seek(&merge->readers[i], &runs[i], range.low);
+    merge->merge = merge_new(merge->sources, merge->count, range);
     return merge->merge && !failed_here();
 }
 

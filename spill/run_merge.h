@@ -19,4 +19,7 @@ enum run_fate {
 /* Release it whether or not this succeeds. */
 bool run_merge_init(struct run_merge *merge, struct store_access *access, const struct run *runs,
                     size_t count, struct key_range range, enum run_fate fate);
+
+/* Goes on to another range of the same runs, with the buffers that it has. */
+bool run_merge_seek(struct run_merge *merge, const struct run *runs, struct key_range range);
 void run_merge_release(struct run_merge *merge);

@@ -14,6 +14,10 @@
 /* More ranges even out the threads' finishing times; each costs opening every run. */
 #define RANGES_PER_THREAD 16
 
+/* The disk space of merged ranges is given back in steps of this many times the sort's memory. Some
+ * file systems first write out what is to go, which a short spill should be spared. */
+#define DISCARD_STEP 8
+
 #define NO_RANGE SIZE_MAX
 
 /* Keeps the sorters of different threads in different cache lines. */
@@ -39,6 +43,8 @@ struct sort {
 struct draining {
     struct sort *sort;
     struct buffer bounds; /* struct span */
+    size_t discard_step;  /* in ranges */
+    size_t discarded;     /* the ranges before this; under the sort's lock */
     range_consumer *consume;
     void *context;
 };
@@ -214,27 +220,53 @@ void sort_await_earlier_ranges(struct sort *sort, size_t thread)
     pthread_mutex_unlock(&sort->lock);
 }
 
+static struct key_range range_at(const struct draining *draining, size_t index)
+{
+    const struct span *bounds = (const void *)draining->bounds.data;
+    struct key_range range = {0};
+    if (index)
+        range.low = bounds[index - 1];
+    if (index < draining->bounds.size / sizeof *bounds)
+        range.high = bounds[index];
+    return range;
+}
+
+/* The result then takes the place of the runs, on the disk and in the system's cache. */
+static void discard_ended_ranges(struct draining *draining, size_t own)
+{
+    struct sort *sort = draining->sort;
+    pthread_mutex_lock(&sort->lock);
+    size_t first = draining->discarded;
+    size_t past = own;
+    for (size_t i = 0; i < sort->lane_count; i++)
+        past = size_min(past, sort->lanes[i].range);
+    bool is_due = past >= first + draining->discard_step;
+    draining->discarded = is_due ? past : first;
+    pthread_mutex_unlock(&sort->lock);
+    for (size_t i = 0; is_due && i < run_count(sort); i++)
+        run_discard(&runs_of(sort)[i], sort->store, range_at(draining, first).low,
+                    range_at(draining, past).low);
+}
+
 static void drain_ranges(void *context, size_t thread)
 {
     struct draining *draining = context;
     struct sort *sort = draining->sort;
-    const struct span *bounds = (const void *)draining->bounds.data;
-    size_t bound_count = draining->bounds.size / sizeof *bounds;
+    size_t bound_count = draining->bounds.size / sizeof(struct span);
+    struct run_merge input = {0};
     bool going = true;
     for (size_t index; (index = change_range(sort, thread, going)) <= bound_count;) {
-        struct key_range range = {0};
-        if (index)
-            range.low = bounds[index - 1];
-        if (index < bound_count)
-            range.high = bounds[index];
+        struct key_range range = range_at(draining, index);
+        discard_ended_ranges(draining, index);
         /* Of two ranges that fail, the earlier one is reported. */
         error_locate((struct position){0, index + 1});
-        struct run_merge input;
-        bool is_open = sort_open(sort, thread, range, &input);
-        going = draining->consume(draining->context, thread, index, is_open ? input.merge : NULL);
-        run_merge_release(&input);
+        bool is_open = input.merge ? run_merge_seek(&input, runs_of(sort), range)
+                                   : sort_open(sort, thread, range, &input);
+        going = draining->consume(draining->context, thread, index, is_open ? input.merge : NULL) &&
+                is_open;
         stats_add(STAT_RANGES_DONE, 1);
     }
+    run_merge_release(&input);
     change_range(sort, thread, false);
 }
 
@@ -250,6 +282,7 @@ bool sort_drain(struct sort *sort, size_t threads, size_t range_bytes, range_con
     bool done =
         ranges_choose(runs_of(sort), run_count(sort), wanted, &sort->options, &draining.bounds);
     size_t ranges = draining.bounds.size / sizeof(struct span) + 1;
+    draining.discard_step = ranges / size_max(bytes / DISCARD_STEP / sort->options.memory, 1) + 1;
     stats_add(STAT_RANGES_TOTAL, ranges);
     sort->next_task = 0;
     done = done && threads_run(size_min(threads, ranges), drain_ranges, &draining);

@@ -44,7 +44,7 @@ bool sort_open(struct sort *sort, size_t thread, struct key_range range, struct 
 typedef bool range_consumer(void *context, size_t thread, uint64_t range, struct merge *merge);
 
 /* Runs `consume` on `threads` threads, at most those of the options. Ranges hold about
- * `range_bytes` of blocks; one thread gets a single range. */
+ * `range_bytes` of blocks; one thread gets a single range. The runs cannot be read again. */
 bool sort_drain(struct sort *sort, size_t threads, size_t range_bytes, range_consumer *consume,
                 void *context);
 

@@ -100,13 +100,29 @@ bool sorter_end_with(struct sorter *sorter, struct entry entry)
     return sorter_end(sorter);
 }
 
+/* The run whose marks stand closest together, if any has two. */
+static struct run *densest_run(const struct sorter *sorter)
+{
+    struct run *densest = NULL;
+    for (size_t i = 0; i < sorter_run_count(sorter); i++) {
+        struct run *run = &sorter_runs(sorter)[i];
+        if (run_mark_count(run) > 1 && (!densest || run->bytes / run_mark_count(run) <
+                                                        densest->bytes / run_mark_count(densest)))
+            densest = run;
+    }
+    return densest;
+}
+
 static void bound_indexes(struct sorter *sorter)
 {
     size_t footprint = 0;
     for (size_t i = 0; i < sorter_run_count(sorter); i++)
         footprint += run_index_footprint(&sorter_runs(sorter)[i]);
-    for (size_t i = 0; footprint > index_memory(sorter) && i < sorter_run_count(sorter); i++)
-        run_thin(&sorter_runs(sorter)[i]);
+    for (struct run *run; footprint > index_memory(sorter) && (run = densest_run(sorter));) {
+        footprint -= run_index_footprint(run);
+        run_thin(run);
+        footprint += run_index_footprint(run);
+    }
 }
 
 static struct run_writer begin_run(struct sorter *sorter)
@@ -119,6 +135,7 @@ static bool end_run(struct sorter *sorter, struct run *run, bool is_whole)
 {
     is_whole = is_whole && block_writer_flush(&sorter->writer) && store_end_run(&sorter->access) &&
                buffer_reserve(&sorter->runs, sizeof *run);
+    run_fit_index(run);
     if (is_whole && run->block_count)
         buffer_append(&sorter->runs, run, sizeof *run);
     else
@@ -179,7 +196,8 @@ static bool cascade(struct sorter *sorter)
 
 static uint64_t *sort_entries(struct sorter *sorter)
 {
-    if (sorter->entries.capacity + sorter->count * SORTER_HANDLE_BYTES > working_memory(sorter))
+    if (sorter->entries.capacity + sorter->count * SORTER_HANDLE_BYTES > working_memory(sorter) &&
+        sorter->entries.size > MIB)
         buffer_shrink(&sorter->entries);
     uint64_t *handles =
         (void *)buffer_reserve(&sorter->handles, sorter->count * SORTER_HANDLE_BYTES);
@@ -222,7 +240,7 @@ static bool show_last_run(struct sorter *sorter)
     if (!witness)
         return true;
     const struct run *run = &sorter_runs(sorter)[sorter_run_count(sorter) - 1];
-    struct run_reader reader = run_reader(&sorter->access, run, (struct span){0});
+    struct run_reader reader = run_reader(&sorter->access, run);
     bool is_shown = witness->see(witness, &reader.source);
     run_reader_release(&reader);
     return is_shown;

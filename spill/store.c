@@ -175,6 +175,12 @@ bool store_read(struct store_access *access, struct block_link *link, struct buf
     return true;
 }
 
+bool store_keeps_together(struct block_link earlier, struct block_link later)
+{
+    return earlier.is_on_disk && later.is_on_disk &&
+           earlier.offset / LEASE_SIZE == later.offset / LEASE_SIZE;
+}
+
 void store_discard(struct store *store, uint64_t start, uint64_t end)
 {
     /* Where the file system cannot do this, the space is simply kept until the job ends. */

@@ -41,9 +41,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 
 void buffer_shrink(struct buffer *buffer)
 {
-    char *data = buffer->capacity > DOUBLING_LIMIT && buffer->size > DOUBLING_LIMIT
-                     ? memory_resize(buffer->data, buffer->size + 1)
-                     : NULL;
+    char *data = buffer->size ? memory_resize(buffer->data, buffer->size + 1) : NULL;
     if (data)
         *buffer = (struct buffer){data, buffer->size, buffer->size + 1};
 }

@@ -89,6 +89,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* Users' text of any length, with its control characters escaped as in a message. */
 void buffer_append_safely(struct buffer *out, const char *text);
 
-/* Gives back the spare capacity of a large buffer. */
+/* Gives back the spare capacity. It may need a second copy meanwhile, unless the buffer stays
+ * large. */
 void buffer_shrink(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);
