@@ -27,6 +27,17 @@ refused() {
     totals 'sep=;\r\nk;v\r\na;1\r\n\xef\xbb\xbfsep=;\r\nb;2\r\n'
 }
 
+@test "a repeated sep= line is no row, but a row that only starts like it is" {
+    local joined='sep=;\nk;v\na;1\nsep=;\n"sep=;"\nSEP=;;\nb;2\n'
+    totals "$joined"
+    totals "$joined" -d ';'
+    totals "$joined" --comment '#'
+    printf 'sep=;\nk;v\na;1\nsep=;2\n' >in.csv
+    prints groupx -g k -a 'sum(v)' in.csv <<<$'k,sum(v)\na,1\nsep=,2'
+    printf 'sep=;\nk\na\nsep=;\n"sep=;"\n' >in.csv
+    prints groupx -g k in.csv <<<$'k,count()\na,1\nsep=;,1'
+}
+
 @test "two delimiters that both fit are an error" {
     refused 1 'comma or semicolon.*-d' 'k;v,w\na;1,5\n'
     prints groupx -d ';' -g k in.csv <<<$'k,count()\na,1'

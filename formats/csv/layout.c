@@ -121,6 +121,16 @@ static char announced_delimiter(struct span line)
     return delimiter;
 }
 
+/* In a file of one column, quotes make it a cell. */
+bool csv_layout_is_announced_again(const struct csv_layout *layout, struct span text)
+{
+    if (!layout->is_announced || !text.size || (text.data[0] == '"' && layout->columns.count == 1))
+        return false;
+    struct span line = span_between(text.data, line_end(text.data, text.data + text.size));
+    char announced = announced_delimiter(line);
+    return announced && announced == layout->dialect.delimiter;
+}
+
 static bool is_blank_in_any_dialect(const struct read_options *options, char delimiter,
                                     struct span line)
 {
@@ -133,10 +143,11 @@ static bool is_blank_in_any_dialect(const struct read_options *options, char del
 }
 
 /* Whether `line`, after `lines` others, stands before the table. */
-static bool is_preamble(const struct csv_layout *layout, struct span line, uint64_t lines,
+static bool is_preamble(struct csv_layout *layout, struct span line, uint64_t lines,
                         char *delimiter)
 {
     char announced = announced_delimiter(line);
+    layout->is_announced |= announced != 0;
     if (!*delimiter)
         *delimiter = announced;
     return announced || lines < layout->options->skip ||
@@ -263,15 +274,6 @@ static bool read_table_start(struct csv_layout *layout, struct stream *stream,
     return pass_over(layout, stream, span_between(text, rows));
 }
 
-/* Files that were joined repeat their `sep=` line, which would pass for a row of two cells. */
-static bool expect_announcements(struct csv_layout *layout)
-{
-    const char *line = arena_printf(&layout->arena, "sep=%c", layout->dialect.delimiter);
-    if (line && layout->columns.count > 1)
-        layout->dialect.comment = span_of(line);
-    return line;
-}
-
 bool csv_layout_read(struct csv_layout *layout, struct stream *stream,
                      const struct source_request *request)
 {
@@ -292,8 +294,7 @@ bool csv_layout_read(struct csv_layout *layout, struct stream *stream,
                 pass_preamble(layout, stream, &sniffer.delimiter, &window) &&
                 (!window.lines.size || read_table_start(layout, stream, &sniffer, &window));
     csv_record_release(&record);
-    bool is_announced = sniffer.delimiter && !options->delimiter;
-    return done && (!is_announced || options->comment || expect_announcements(layout));
+    return done;
 }
 
 void csv_layout_release(struct csv_layout *layout)

@@ -15,6 +15,7 @@ struct csv_layout {
     struct span header;     /* as typed; empty if there is none */
     size_t unnamed_columns; /* after `columns`: the header's trailing separators */
     bool has_byte_order_mark;
+    bool is_announced; /* by a line such as `sep=;` */
     uint64_t header_line;
     uint64_t offset; /* of the first row */
     uint64_t lines;  /* before it */
@@ -25,6 +26,9 @@ struct csv_layout {
 bool csv_layout_read(struct csv_layout *layout, struct stream *stream,
                      const struct source_request *request);
 void csv_layout_release(struct csv_layout *layout);
+
+/* Whether `text` starts with such a line again, as where files were joined. */
+bool csv_layout_is_announced_again(const struct csv_layout *layout, struct span text);
 
 /* Fails for a record at the start of `text` that is longer than the limit. */
 bool csv_layout_refuse_record(const struct csv_layout *layout, struct span text, uint64_t line);

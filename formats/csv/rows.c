@@ -105,6 +105,8 @@ bool csv_rows_init(struct csv_rows *rows, const struct csv_layout *layout, size_
     rows->starts_oddly[(unsigned char)dialect->delimiter] = true;
     if (dialect->comment.size)
         rows->starts_oddly[(unsigned char)dialect->comment.data[0]] = true;
+    for (const char *byte = "sS\""; layout->is_announced && *byte; byte++)
+        rows->starts_oddly[(unsigned char)*byte] = true;
     expect_header(rows);
     rows->separators.dialect = dialect;
     rows->firsts =
@@ -178,21 +180,22 @@ static bool has_mark(struct span text)
     return text.data[0] == BYTE_ORDER_MARK[0] && without_byte_order_mark(text).size < text.size;
 }
 
-static bool may_be_row(const struct dialect *dialect, struct span text)
+static bool may_be_row(const struct csv_layout *layout, struct span text)
 {
-    return !has_mark(text) && !dialect_is_blank(dialect, text) &&
-           !dialect_is_comment(dialect, text);
+    return !has_mark(text) && !dialect_is_blank(&layout->dialect, text) &&
+           !dialect_is_comment(&layout->dialect, text) &&
+           !csv_layout_is_announced_again(layout, text);
 }
 
 bool csv_rows_starts_plainly(const struct csv_rows *rows, size_t index)
 {
     struct span line = text_from(&rows->separators, index);
-    return may_be_row(&rows->layout->dialect, line) && !starts_like_header(rows, line.data);
+    return may_be_row(rows->layout, line) && !starts_like_header(rows, line.data);
 }
 
 static NEVER_INLINE bool is_surely_row(const struct csv_rows *rows, size_t index)
 {
-    return may_be_row(&rows->layout->dialect, text_from(&rows->separators, index)) &&
+    return may_be_row(rows->layout, text_from(&rows->separators, index)) &&
            !may_be_header(rows, index);
 }
 
@@ -291,7 +294,7 @@ static bool take_one(struct csv_rows *rows, struct walk *walk)
     if (next > found->count)
         return false;
     struct span text = text_from(found, index);
-    if (has_mark(text))
+    if (has_mark(text) || csv_layout_is_announced_again(rows->layout, text))
         return false;
     if (dialect_is_comment(found->dialect, text)) {
         /* The scanner took its quotes seriously. */
@@ -351,7 +354,7 @@ static enum stretch examine(struct csv_rows *rows, struct span text)
     const struct dialect *dialect = &rows->layout->dialect;
     const struct csv_record *record = &rows->record;
     size_t width = rows->layout->columns.count;
-    if (dialect_is_comment(dialect, text))
+    if (dialect_is_comment(dialect, text) || csv_layout_is_announced_again(rows->layout, text))
         return STRETCH_ROWS;
     if (starts_like_header(rows, text.data)) {
         if (!csv_record_parse(&rows->record, dialect, text, width))
