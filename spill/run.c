@@ -121,16 +121,22 @@ void run_reader_seek(struct run_reader *reader, const struct run *run, struct sp
         reader->next = run_mark(run, mark_before(run, low))->link;
 }
 
-void run_discard(const struct run *run, struct store *store, struct span low, struct span high)
+void run_discard(struct store_access *access, const struct run *run, struct span low,
+                 struct span high)
 {
-    size_t last = mark_before(run, high);
-    for (size_t first = mark_before(run, low), past = first; first < last; first = ++past) {
-        struct block_link start = run_mark(run, first)->link;
-        while (past < last && store_keeps_together(start, run_mark(run, past + 1)->link))
-            past++;
-        if (past > first)
-            store_discard(store, start.offset, run_mark(run, past)->link.offset);
+    struct run_reader reader = run_reader(access, run);
+    run_reader_seek(&reader, run, high);
+    struct block_link kept = reader.next;
+    run_reader_seek(&reader, run, low);
+    while (kept.is_on_disk && reader.next.size &&
+           !(reader.next.is_on_disk && reader.next.offset == kept.offset)) {
+        struct block_link link = reader.next;
+        if (!store_skip(access->store, &reader.next))
+            break;
+        if (link.is_on_disk)
+            discard_up_to(&reader, link);
     }
+    run_reader_release(&reader);
 }
 
 void run_reader_release(struct run_reader *reader)

@@ -47,8 +47,9 @@ void run_thin(struct run *run);
 /* Gives back the index's room to grow. */
 void run_fit_index(struct run *run);
 
-/* Gives back most of the disk space that only a seek from `low` up to below `high` would need. */
-void run_discard(const struct run *run, struct store *store, struct span low, struct span high);
+/* Gives back the disk space that only a seek from `low` up to below `high` would need. */
+void run_discard(struct store_access *access, const struct run *run, struct span low,
+                 struct span high);
 void run_release(struct run *run);
 
 /* A block_sink that builds `run`. End it with store_end_run(). */

@@ -232,20 +232,20 @@ static struct key_range range_at(const struct draining *draining, size_t index)
 }
 
 /* The result then takes the place of the runs, on the disk and in the system's cache. */
-static void discard_ended_ranges(struct draining *draining, size_t own)
+static void discard_ended_ranges(struct draining *draining, size_t thread)
 {
     struct sort *sort = draining->sort;
     pthread_mutex_lock(&sort->lock);
     size_t first = draining->discarded;
-    size_t past = own;
+    size_t past = NO_RANGE;
     for (size_t i = 0; i < sort->lane_count; i++)
         past = size_min(past, sort->lanes[i].range);
     bool is_due = past >= first + draining->discard_step;
     draining->discarded = is_due ? past : first;
     pthread_mutex_unlock(&sort->lock);
     for (size_t i = 0; is_due && i < run_count(sort); i++)
-        run_discard(&runs_of(sort)[i], sort->store, range_at(draining, first).low,
-                    range_at(draining, past).low);
+        run_discard(&sort_sorter(sort, thread)->access, &runs_of(sort)[i],
+                    range_at(draining, first).low, range_at(draining, past).low);
 }
 
 static void drain_ranges(void *context, size_t thread)
@@ -257,9 +257,9 @@ static void drain_ranges(void *context, size_t thread)
     bool going = true;
     for (size_t index; (index = change_range(sort, thread, going)) <= bound_count;) {
         struct key_range range = range_at(draining, index);
-        discard_ended_ranges(draining, index);
         /* Of two ranges that fail, the earlier one is reported. */
         error_locate((struct position){0, index + 1});
+        discard_ended_ranges(draining, thread);
         bool is_open = input.merge ? run_merge_seek(&input, runs_of(sort), range)
                                    : sort_open(sort, thread, range, &input);
         going = draining->consume(draining->context, thread, index, is_open ? input.merge : NULL) &&

@@ -147,25 +147,40 @@ bool store_end_run(struct store_access *access)
     return write_out(access, access->unwritten.size);
 }
 
+/* Reads the first `size` bytes that are stored at `link`, and moves it to the next block. */
+static bool read_stored(const struct store *store, struct block_link *link, char *to, size_t size)
+{
+    ssize_t got = file_read_at(store->descriptor, to, size, link->offset, store->name);
+    if (got != (ssize_t)size)
+        return got >= 0 && fail(STATUS_SYSTEM, "%s: it has been cut short", store->name);
+    memcpy(link, to, sizeof *link);
+    link->is_on_disk = 1;
+    return true;
+}
+
+bool store_skip(const struct store *store, struct block_link *link)
+{
+    char bytes[sizeof *link];
+    if (link->is_on_disk)
+        return read_stored(store, link, bytes, sizeof bytes);
+    memcpy(link, link->address, sizeof *link);
+    return true;
+}
+
 bool store_read(struct store_access *access, struct block_link *link, struct buffer *room,
                 struct span *block)
 {
+    const struct store *store = access->store;
     struct block_link here = *link;
     if (!here.is_on_disk) {
-        memcpy(link, here.address, sizeof *link);
         *block = (struct span){here.address + sizeof *link, here.size};
-        return true;
+        return store_skip(store, link);
     }
-    const struct store *store = access->store;
     size_t size = sizeof *link + here.size;
     access->frame.size = 0;
     char *bytes = buffer_reserve(&access->frame, size);
-    ssize_t got =
-        bytes ? file_read_at(store->descriptor, bytes, size, here.offset, store->name) : -1;
-    if (got != (ssize_t)size)
-        return got >= 0 && fail(STATUS_SYSTEM, "%s: it has been cut short", store->name);
-    memcpy(link, bytes, sizeof *link);
-    link->is_on_disk = 1;
+    if (!bytes || !read_stored(store, link, bytes, size))
+        return false;
     struct span frame = {bytes + sizeof *link, here.size};
     if (!block_unpack(&access->codec, frame, room, store->name))
         return false;
@@ -173,12 +188,6 @@ bool store_read(struct store_access *access, struct block_link *link, struct buf
         buffer_release(&access->frame);
     *block = buffer_span(room);
     return true;
-}
-
-bool store_keeps_together(struct block_link earlier, struct block_link later)
-{
-    return earlier.is_on_disk && later.is_on_disk &&
-           earlier.offset / LEASE_SIZE == later.offset / LEASE_SIZE;
 }
 
 void store_discard(struct store *store, uint64_t start, uint64_t end)

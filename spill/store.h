@@ -42,8 +42,8 @@ bool store_end_run(struct store_access *access);
 bool store_read(struct store_access *access, struct block_link *link, struct buffer *room,
                 struct span *block);
 
-/* For two blocks of one run: true only if they are on disk with nothing but that run between. */
-bool store_keeps_together(struct block_link earlier, struct block_link later);
+/* Only moves `link` to the next block. */
+bool store_skip(const struct store *store, struct block_link *link);
 
 /* Gives the disk space of bytes that will not be read again back to the file system. */
 void store_discard(struct store *store, uint64_t start, uint64_t end);

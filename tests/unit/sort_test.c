@@ -1,6 +1,8 @@
 /* The external sort, against qsort(), over key shapes that stress the radix sort and the merge. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "engine/base/memory.h"
 #include "engine/base/stats.h"
@@ -48,6 +50,17 @@ static int compare_keys(const void *left, const void *right)
     return span_compare(*(const struct span *)left, *(const struct span *)right);
 }
 
+/* The spill file is the only open one without a name. */
+static blkcnt_t spilled_blocks(void)
+{
+    struct stat status;
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 64; descriptor++) {
+        if (!fstat(descriptor, &status) && S_ISREG(status.st_mode) && !status.st_nlink)
+            return status.st_blocks;
+    }
+    return 0;
+}
+
 static bool check_range(void *context, size_t thread, uint64_t range, struct merge *merge)
 {
     (void)thread;
@@ -65,8 +78,12 @@ static bool check_range(void *context, size_t thread, uint64_t range, struct mer
     return true;
 }
 
-/* Returns how many ranges the merge was cut into. */
-static size_t sorts_like_qsort(struct shape shape)
+struct outcome {
+    size_t ranges;
+    bool frees_disk; /* a quarter of it, while merging */
+};
+
+static struct outcome sorts_like_qsort(struct shape shape)
 {
     uint64_t seed = shape.count;
     struct trial trial = {.count = shape.count, .is_right = true};
@@ -86,7 +103,9 @@ static size_t sorts_like_qsort(struct shape shape)
     }
     qsort(trial.keys, shape.count, sizeof *trial.keys, compare_keys);
     assert_true(sort_seal(sort));
+    blkcnt_t spilled = spilled_blocks();
     assert_true(sort_drain(sort, THREADS, 64 * KIB, check_range, &trial));
+    struct outcome outcome = {trial.ranges, spilled_blocks() < spilled / 4 * 3};
     assert_true(trial.is_right);
     assert_int_equal(trial.seen, shape.count);
     assert_int_equal(trial.payload_sum, shape.count * (shape.count - 1) / 2);
@@ -94,7 +113,7 @@ static size_t sorts_like_qsort(struct shape shape)
     turns_release(&trial.turns);
     arena_release(&trial.arena);
     assert_int_equal(memory_used(), 0);
-    return trial.ranges;
+    return outcome;
 }
 
 static void any_keys_in_memory(void **state)
@@ -115,8 +134,14 @@ static void more_than_memory_in_many_ranges(void **state)
 {
     (void)state;
     uint64_t runs = stats_get(STAT_RUNS);
-    assert_true(sorts_like_qsort((struct shape){120000, 5, 30, 10, 0}) > THREADS);
+    assert_true(sorts_like_qsort((struct shape){120000, 5, 30, 10, 0}).ranges > THREADS);
     assert_true(stats_get(STAT_RUNS) > runs);
+}
+
+static void a_long_merge_gives_back_its_disk_space(void **state)
+{
+    (void)state;
+    assert_true(sorts_like_qsort((struct shape){12000, 0, 16000, 255, 0}).frees_disk);
 }
 
 static void more_runs_than_one_merge_takes(void **state)
@@ -138,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_keys_in_memory),
+        cmocka_unit_test(a_long_merge_gives_back_its_disk_space),
         cmocka_unit_test(more_than_memory_in_many_ranges),
         cmocka_unit_test(more_runs_than_one_merge_takes),
         cmocka_unit_test(keys_that_differ_beyond_what_a_code_can_say),
