@@ -1,8 +1,7 @@
 # The kernels that this machine's processor cannot run, under emulation.
 
-# The unit tests that try each target are those that include cpu.h, directly or not.
-KERNEL_TESTS = $(basename $(shell for test in tests/unit/*_test.c; do \
-    $(CC) $(LANGUAGE) -MM $$test | grep -q engine/base/cpu.h && echo $$test; done))
+# The unit tests that try each target.
+KERNEL_TESTS = $(basename $(shell grep -lE 'cpu_choose|csv_oracle' tests/unit/*_test.c))
 ARM_ROOT = $(abspath $(BUILD))/arm64/root
 ARM_LIBRARIES = $(ARM_ROOT)/usr/lib/aarch64-linux-gnu:$(ARM_ROOT)/lib/aarch64-linux-gnu
 

@@ -156,8 +156,8 @@ static void absorb_extreme(const struct state *state, void *data, struct reader 
         offer(best, number, direction, state, arena, arena);
     else if (number.kind != KIND_MISSING)
         reader_damage(in);
-    struct saved_words saved = words_decode(in, arena);
-    if (!saved.is_present ||
+    struct saved_words saved;
+    if (!words_decode(in, &saved, arena) ||
         (saved.has_dates && !saved.marker.kind && offer_stamp(best, saved.word, direction)))
         return;
     if (best->number.kind == KIND_TIME)

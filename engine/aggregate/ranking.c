@@ -252,8 +252,10 @@ void ranking_absorb(const struct state *state, void *data, struct reader *in,
 {
     struct ranking *ranking = data;
     ranking->has_numbers |= reader_byte(in) != 0;
-    struct saved_words saved = words_decode(in, absorption->arena);
-    words_absorb(&ranking->words, &saved, WITNESS_DIRECTION, state->calendar, absorption->arena);
+    struct saved_words saved;
+    if (words_decode(in, &saved, absorption->arena))
+        words_absorb(&ranking->words, &saved, WITNESS_DIRECTION, state->calendar,
+                     absorption->arena);
 }
 
 struct span ranking_description(struct span item)

@@ -85,15 +85,12 @@ static struct value decode_cell(struct reader *in, struct arena *arena)
     return value_missing();
 }
 
-struct saved_words words_decode(struct reader *in, struct arena *arena)
+void words_decode_cells(struct reader *in, unsigned seen, struct saved_words *saved,
+                        struct arena *arena)
 {
-    unsigned seen = reader_byte(in);
-    struct saved_words saved = {.is_present = seen, .has_dates = seen & SEEN_DATES};
-    if (seen) {
-        saved.word = decode_cell(in, arena);
-        saved.marker = decode_cell(in, arena);
-    }
-    return saved;
+    saved->has_dates = seen & SEEN_DATES;
+    saved->word = decode_cell(in, arena);
+    saved->marker = decode_cell(in, arena);
 }
 
 void words_absorb(struct words **words, const struct saved_words *saved, int direction,

@@ -18,13 +18,23 @@ void words_encode_date(struct value cell, struct buffer *out);
 
 /* The cells borrow the reader's bytes. */
 struct saved_words {
-    bool is_present;
     bool has_dates;
     struct value word;
     struct value marker;
 };
 
-struct saved_words words_decode(struct reader *in, struct arena *arena);
+void words_decode_cells(struct reader *in, unsigned seen, struct saved_words *saved,
+                        struct arena *arena);
+
+/* False if the state had no words, as most have not. */
+static inline bool words_decode(struct reader *in, struct saved_words *saved, struct arena *arena)
+{
+    unsigned seen = reader_byte(in);
+    if (seen)
+        words_decode_cells(in, seen, saved, arena);
+    return seen;
+}
+
 void words_absorb(struct words **words, const struct saved_words *saved, int direction,
                   const struct calendar *calendar, struct arena *arena);
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "engine/expr/graph.h"
+#include "engine/value/rough.h"
 #include "engine/value/wide.h"
 
 enum {
@@ -12,9 +13,6 @@ enum {
     BITS_PER_DIGIT = 4,
     HALVINGS = 24, /* bring an argument so near zero that its series is short */
 };
-
-/* Relative error of the long double result, for each unit of its logarithm. */
-#define ROUGH_ERROR 1e-18L
 
 static struct value square_root(const struct value *operands, const struct work *work)
 {
@@ -108,23 +106,6 @@ static struct value from_float(mpf_t x, struct arena *arena)
     return value_is_number(close) ? decimal_significant(close, arena) : close;
 }
 
-/* False where `rough`, which is within `error` of the truth, does not settle the digits kept. */
-static bool from_rough(long double rough, long double error, struct value *result)
-{
-    long double size = fabsl(rough);
-    if (!(size > 1e-4L && size < 1e14L))
-        return false;
-    unsigned scale = 1;
-    while (scale + 1 < DECIMAL_POWERS && size * (long double)decimal_powers[scale] < 1e14L)
-        scale++;
-    long double scaled = rough * (long double)decimal_powers[scale];
-    long double nearest = roundl(scaled);
-    if (0.5L - fabsl(scaled - nearest) <= error * (long double)decimal_powers[scale])
-        return false;
-    *result = small_trim(value_number((int64_t)nearest, scale));
-    return true;
-}
-
 static bool is_small(struct value number)
 {
     return number.kind == KIND_NUMBER && number.scale < DECIMAL_POWERS;
@@ -155,13 +136,15 @@ static mp_bitcnt_t precision_for(long double digits, struct value first, struct 
 
 static struct value logarithm(const struct value *operands, const struct work *work)
 {
+    struct value result = value_number(0, 0);
+    if (decimal_log_quickly(operands[0], &result))
+        return result;
     if (decimal_sign(operands[0]) <= 0)
         return value_missing();
-    struct value result = value_number(0, 0);
     if (!decimal_compare(operands[0], value_number(1, 0)))
         return result;
     long double rough = rough_log(operands[0]);
-    if (is_small(operands[0]) && from_rough(rough, fabsl(rough) * ROUGH_ERROR, &result))
+    if (is_small(operands[0]) && decimal_from_rough(rough, fabsl(rough) * ROUGH_ERROR, &result))
         return result;
     mpf_t x;
     mpf_init2(x, precision_for(0, operands[0], operands[0]));
@@ -194,7 +177,7 @@ static struct value real_power(struct value base, struct value exponent, struct 
     if (is_small(exponent) && (!base.kind || is_small(base))) {
         long double growth = to_rough(exponent) * (base.kind ? rough_log(base) : 1);
         long double rough = expl(growth);
-        if (from_rough(rough, rough * ROUGH_ERROR * (1 + fabsl(growth)), &result))
+        if (decimal_from_rough(rough, rough * ROUGH_ERROR * (1 + fabsl(growth)), &result))
             return result;
     }
     mpf_t x;

@@ -3,10 +3,13 @@
 #include <float.h>
 #include <math.h>
 
+#include "engine/value/rough.h"
 #include "engine/value/wide.h"
 
-/* A root estimated in long double is wrong by less than this many units of its last kept digit. */
-#define ROOT_DOUBT (1e16L * LDBL_EPSILON)
+/* Those that a double holds exactly. */
+static const double double_powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 static struct value round_big(struct value number, int places, enum rounding rounding,
                               struct arena *arena)
@@ -139,7 +142,8 @@ ALWAYS_INLINE bool divide_wide(uint128 above, uint128 below, int excess, struct 
     return true;
 }
 
-struct value decimal_divide(struct value left, struct value right, struct arena *arena)
+static NEVER_INLINE struct value divide_any(struct value left, struct value right,
+                                            struct arena *arena)
 {
     unsigned flags = left.flags | right.flags;
     int sign = decimal_sign(right);
@@ -159,6 +163,42 @@ struct value decimal_divide(struct value left, struct value right, struct arena 
     return with_float_flag(small_trim(result), flags);
 }
 
+/* Doubles give the digits to within one, and then 64 bits hold the remainder, though not the
+ * products that it comes from. False for a quotient that is very large or small. */
+ALWAYS_INLINE bool divide_small(int64_t above, int64_t below, int excess, struct value *result)
+{
+    double quotient = (double)above / (double)below;
+    int shift = rough_shift(quotient);
+    if (shift < 1 || shift >= (int)COUNT_OF(double_powers))
+        return false;
+    shift -= quotient * double_powers[shift] >= 1e15;
+    int64_t units = (int64_t)(quotient * double_powers[shift] + 0.5);
+    int64_t twice_rest = (int64_t)(2 * ((uint64_t)above * (uint64_t)wide_powers[shift] -
+                                        (uint64_t)units * (uint64_t)below));
+    int64_t is_odd = units & 1;
+    int scale = shift - excess;
+    if (units <= (int64_t)1e14 || scale < 0 || scale > DECIMAL_MAX_COMPUTED)
+        return false;
+    units += (twice_rest + is_odd > below) - (twice_rest - is_odd < -below);
+    *result = value_number(units, (unsigned)scale);
+    return true;
+}
+
+struct value decimal_divide(struct value left, struct value right, struct arena *arena)
+{
+    const uint64_t exact = UINT64_C(1) << DBL_MANT_DIG;
+    uint64_t above = magnitude_of(left.units);
+    uint64_t below = magnitude_of(right.units);
+    struct value result;
+    if (left.kind != KIND_NUMBER || right.kind != KIND_NUMBER || above - 1 >= exact ||
+        below - 1 >= exact ||
+        !divide_small((int64_t)above, (int64_t)below, right.scale - left.scale, &result))
+        return divide_any(left, right, arena);
+    result = small_trim(result);
+    result.units = (left.units ^ right.units) < 0 ? -result.units : result.units;
+    return with_float_flag(result, left.flags | right.flags);
+}
+
 struct value decimal_significant(struct value number, struct arena *arena)
 {
     if (number.kind == KIND_NUMBER &&
@@ -167,9 +207,30 @@ struct value decimal_significant(struct value number, struct arena *arena)
     return decimal_divide(number, value_number(1, 0), arena);
 }
 
+/* A double's root of the number, shifted to twice the digits kept, is within one of the answer, and
+ * squares settle which. No root of a whole number lies half way. */
+static bool small_root(struct value number, struct value *result)
+{
+    int digits = (int)small_digits((uint64_t)number.units) - number.scale;
+    int scale = DECIMAL_SIGNIFICANT - ((digits + 1) >> 1);
+    int shift = 2 * scale - number.scale;
+    if (scale >= WIDE_POWERS)
+        return false;
+    uint128 square = (uint64_t)number.units * wide_powers[shift];
+    double rough =
+        (double)(int64_t)(square >> 62) * 0x1p62 + (double)(int64_t)(square % ((uint128)1 << 62));
+    uint64_t root = (uint64_t)(int64_t)(sqrt(rough) + 0.5);
+    root += (uint128)root * (root + 1) < square;
+    root -= (uint128)root * (root - 1) >= square;
+    *result = small_trim(value_number((int64_t)root, (unsigned)scale));
+    return true;
+}
+
 /* False for very large or small roots, and where the estimate is too near a tie to be trusted. */
 static bool estimate_root(struct value left, struct value right, struct value *result)
 {
+    if (left.kind == KIND_NUMBER && right.shape == value_number(1, 0).shape && right.units == 1)
+        return small_root(left, result);
     int128 above;
     int128 below;
     if (left.scale >= WIDE_POWERS || right.scale >= WIDE_POWERS ||
@@ -177,17 +238,7 @@ static bool estimate_root(struct value left, struct value right, struct value *r
         return false;
     long double root = sqrtl((long double)above * (long double)wide_powers[right.scale] /
                              ((long double)below * (long double)wide_powers[left.scale]));
-    int scale = DECIMAL_SIGNIFICANT - 1 - (int)floor(log10((double)root));
-    if (scale < 0 || scale >= WIDE_POWERS)
-        return false;
-    root *= (long double)wide_powers[scale];
-    int64_t units = (int64_t)root;
-    long double past_half = root - (long double)units - 0.5L;
-    if (units < decimal_powers[DECIMAL_SIGNIFICANT - 1] ||
-        units >= decimal_powers[DECIMAL_SIGNIFICANT] || fabsl(past_half) <= ROOT_DOUBT)
-        return false;
-    *result = small_trim(value_number(units + (past_half > 0), (unsigned)scale));
-    return true;
+    return decimal_from_rough(root, root * ROUGH_ERROR, result);
 }
 
 struct value decimal_root_of_ratio(struct value left, struct value right, struct arena *arena)

@@ -170,12 +170,29 @@ static void append_text(struct span text, unsigned style, struct buffer *out)
             (size_t)((is_number ? write_number(to, &number, text) : write_escaped(to, text)) - to);
 }
 
-static NEVER_INLINE void append_any(struct value value, unsigned style, struct buffer *out,
+/* For a number above zero. It is printed in place: reading its digits back would stall. */
+static void append_whole(struct value number, struct buffer *out)
+{
+    char *tag = buffer_reserve(out, DECIMAL_TEXT_MAX + 2);
+    if (!tag)
+        return;
+    char *end = decimal_print(number, tag + 1);
+    *tag = (char)(TAG_POSITIVE + (end - tag - 1));
+    *end = END_SHORTEST;
+    out->size += (size_t)(end + 1 - tag);
+}
+
+/* False for missing and (all), which keep their places in a descending order. */
+ALWAYS_INLINE bool append_ascending(struct value value, unsigned style, struct buffer *out,
                                     struct arena *scratch)
 {
     char digits[DECIMAL_TEXT_MAX + READ_SLACK];
     if ((style & KEY_BY_VALUE) && value_is_number(value) && value.scale)
         value = decimal_trim(value, scratch);
+    if (value.kind == KIND_NUMBER && !value.scale && value.units > 0 && !(style & KEY_BYTES)) {
+        append_whole(value, out);
+        return true;
+    }
     if (value.kind == KIND_NUMBER && value.scale <= DECIMAL_PRINT_SCALE)
         value = value_text(digits, (size_t)(decimal_print(value, digits) - digits));
     else if (value.kind == KIND_TEXT && (style & KEY_NORMALIZE))
@@ -187,13 +204,21 @@ static NEVER_INLINE void append_any(struct value value, unsigned style, struct b
         bool is_first = (style & KEY_BYTES) && !(style & KEY_DESCENDING);
         int missing = is_first ? TAG_MISSING_FIRST : TAG_MISSING;
         buffer_byte(out, value.kind == KIND_ALL ? TAG_ALL : missing);
-        return;
+        return false;
     }
-    size_t start = out->size;
     if (!append_usual(value_span(value), style, out))
         append_text(value_span(value), style, out);
+    return true;
+}
+
+static NEVER_INLINE void append_any(struct value value, unsigned style, struct buffer *out,
+                                    struct arena *scratch)
+{
+    size_t start = out->size;
+    if (!append_ascending(value, style, out, scratch) || !(style & KEY_DESCENDING))
+        return;
     /* Whole words, of which the last ends in the buffer's slack. */
-    for (size_t i = start; (style & KEY_DESCENDING) && i < out->size; i += sizeof(uint64_t))
+    for (size_t i = start; i < out->size; i += sizeof(uint64_t))
         store64(out->data + i, ~load64(out->data + i));
 }
 

@@ -3,7 +3,7 @@
  * per target.
  *
  *     lanes_load_cells, lanes_store_cells   between LANES values, or keys, and their two halves
- *     lanes_store_words                     one word a lane, in the order of the cells
+ *     lanes_load_words, lanes_store_words   one word a lane, in the order of the cells
  *     lanes_load_text                       16 bytes at `offset` from each of LANES addresses
  *     lanes_load_at, lanes_load_from        the same from addresses in cell order; from text cells
  *     lanes_any                             whether any bit is set
@@ -78,6 +78,13 @@ ALWAYS_INLINE void lanes_store_cells(void *cells, lanes units, lanes shapes)
     struct lane_pair pair = lanes_interleave((__m256i)units, (__m256i)shapes);
     _mm256_storeu_si256(cells, (__m256i)pair.first);
     _mm256_storeu_si256((__m256i *)cells + 1, (__m256i)pair.second);
+}
+
+ALWAYS_INLINE lanes lanes_load_words(const void *from)
+{
+    lanes words;
+    memcpy(&words, from, sizeof words);
+    return __builtin_shufflevector(words, words, 0, 2, 1, 3);
 }
 
 ALWAYS_INLINE void lanes_store_words(uint64_t *to, lanes words)
@@ -338,6 +345,13 @@ ALWAYS_INLINE struct lane_pair lanes_load_from(const struct value *cells, size_t
 {
     const char *texts[LANES] = {cells[0].text, cells[1].text};
     return lanes_load_text(texts, offset);
+}
+
+ALWAYS_INLINE lanes lanes_load_words(const void *from)
+{
+    lanes words;
+    memcpy(&words, from, sizeof words);
+    return words;
 }
 
 ALWAYS_INLINE void lanes_store_words(uint64_t *to, lanes words)

@@ -5,6 +5,7 @@
  * multiple of ten. The multiple, if there is one, is the shortest choice; otherwise it is the
  * integer nearest to the float. The scaling is exact: in 128 bits for everyday sizes, else through
  * GMP. */
+#include "engine/value/float_kernel.h"
 #include "engine/value/number.h"
 #include "engine/value/wide.h"
 
@@ -26,9 +27,6 @@ static const struct float_format binary32 = {sizeof(float), 23, 127, 38, 0x1p23,
 /* log10(2) and log10(4/3), in units of 2^-20. */
 #define LOG_TWO 315653
 #define LOG_FOUR_THIRDS 131008
-
-/* Adding this leaves a small number, rounded, in the low bits. */
-#define ROUNDER 0x1.8p52
 
 static const char infinity_text[sizeof "-inf" + READ_SLACK] = "-inf";
 
@@ -100,6 +98,8 @@ ALWAYS_INLINE struct value shortest_decimal(const char *bytes, const struct floa
     if (UNLIKELY(biased == highest))
         return fraction ? value_missing()
                         : value_text(infinity_text + !is_negative, strlen("inf") + is_negative);
+    if (UNLIKELY(!biased && !fraction))
+        return with_float_flag(value_number(0, 0), VALUE_FLOAT);
     int exponent = (biased ? biased : 1) - format->exponent_bias - format->fraction_bits;
     int scale;
     int64_t units = (int64_t)shortest_units(fraction | (biased ? hidden_bit : 0), exponent,
@@ -110,40 +110,6 @@ ALWAYS_INLINE struct value shortest_decimal(const char *bytes, const struct floa
     return with_float_flag(value_number(units, (unsigned)scale), VALUE_FLOAT);
 }
 
-typedef double two_doubles __attribute__((vector_size(16)));
-typedef float two_floats __attribute__((vector_size(8)));
-typedef uint64_t two_words __attribute__((vector_size(16)));
-
-/* The scale that a column's floats have shown so far. */
-struct usual_scale {
-    double power;
-    uint64_t shape;
-};
-
-/* Most floats began as short decimals of one scale. If the float, rounded to that scale, divides
- * back to itself, that is its decimal. Zero always does. Tries this float and the next, and returns
- * a mask for each. */
-ALWAYS_INLINE two_words try_scale(const char *bytes, double power,
-                                  const struct float_format *format, two_words *units)
-{
-    two_doubles numbers;
-    two_floats narrow;
-    if (format->size == sizeof(double)) {
-        memcpy(&numbers, bytes, sizeof numbers);
-    } else {
-        memcpy(&narrow, bytes, sizeof narrow);
-        numbers = __builtin_convertvector(narrow, two_doubles);
-    }
-    two_doubles shifted = numbers * power + ROUNDER;
-    two_doubles rounded = shifted - ROUNDER;
-    two_doubles back = rounded / power;
-    if (format->size == sizeof(float))
-        back = __builtin_convertvector(__builtin_convertvector(back, two_floats), two_doubles);
-    *units = (two_words)shifted - (two_words)(two_doubles){ROUNDER, ROUNDER};
-    two_doubles magnitudes = (two_doubles)((two_words)rounded & INT64_MAX);
-    return (two_words)(back == numbers) & (two_words)(magnitudes < format->short_units);
-}
-
 ALWAYS_INLINE struct value learn_scale(struct value number, struct usual_scale *usual,
                                        const struct float_format *format)
 {
@@ -151,8 +117,10 @@ ALWAYS_INLINE struct value learn_scale(struct value number, struct usual_scale *
         return number;
     number = small_trim(number);
     if (number.scale <= format->short_scale &&
-        (double)magnitude_of(number.units) < format->short_units / 10)
-        *usual = (struct usual_scale){(double)decimal_powers[number.scale], number.shape};
+        (double)magnitude_of(number.units) < format->short_units / 10) {
+        usual->power = (double)decimal_powers[number.scale];
+        usual->shape = number.shape;
+    }
     return number;
 }
 
@@ -160,18 +128,18 @@ ALWAYS_INLINE unsigned from_floats(const char *bytes, size_t count, struct value
                                    const struct float_format *format, struct arena *arena)
 {
     unsigned kinds = KIND_BIT(KIND_NUMBER);
-    struct usual_scale usual = {1, value_shape(KIND_NUMBER, 0, 0, VALUE_FLOAT)};
+    struct usual_scale usual = {format->size, format->short_units, 1,
+                                value_shape(KIND_NUMBER, 0, 0, VALUE_FLOAT)};
     for (size_t i = 0; i < count; i++) {
-        two_words units;
-        two_words fits = try_scale(bytes + i * format->size, usual.power, format, &units);
-        results[i] = (struct value){.units = (int64_t)units[0], .shape = usual.shape};
-        if (LIKELY((fits[0] & fits[1]) && i + 1 < count)) {
-            results[++i] = (struct value){.units = (int64_t)units[1], .shape = usual.shape};
-        } else if (!fits[0]) {
-            struct value number = shortest_decimal(bytes + i * format->size, format, arena);
-            results[i] = learn_scale(number, &usual, format);
-            kinds |= KIND_BIT(number.kind);
-        }
+        /* After a float with all its digits, the next is unlikely to be short. */
+        if (!i || magnitude_of(results[i - 1].units) < (uint64_t)format->short_units)
+            i += KERNEL_PICK(floats_read_at_scale)(bytes + i * format->size, count - i, &usual,
+                                                   results + i);
+        if (i == count)
+            break;
+        struct value number = shortest_decimal(bytes + i * format->size, format, arena);
+        results[i] = learn_scale(number, &usual, format);
+        kinds |= KIND_BIT(number.kind);
     }
     return kinds;
 }

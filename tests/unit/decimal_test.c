@@ -1,9 +1,11 @@
 /* Decimal arithmetic against GMP's rationals, on operands of every size. */
 #include "tests/unit/cells.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "engine/value/number.h"
+#include "engine/value/rough.h"
 
 enum {
     ROUNDS = 12000,
@@ -158,10 +160,46 @@ static void check_rounded(struct value left, struct value right, mpq_t first, mp
         assert_shows(decimal_root_of_ratio(left, right, &scratch), "");
 }
 
+static void check_root(struct value left, struct value right, mpq_t first, mpq_t second)
+{
+    (void)right;
+    (void)second;
+    if (mpq_sgn(first) > 0)
+        assert_rounds_to(decimal_root_of_ratio(left, number("1"), &scratch), first, 2, 1);
+}
+
+/* The C library's logarithm is the judge, where it can tell. */
+static void quick_logarithms_round_once(void **state)
+{
+    (void)state;
+    uint64_t seed = 2;
+    int judged = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        int64_t units = (int64_t)(seeded_next(&seed) >> (1 + seeded_below(&seed, 63)));
+        unsigned scale = (unsigned)seeded_below(&seed, DECIMAL_POWERS);
+        long double log = logl((long double)units / (long double)decimal_powers[scale]);
+        struct value quick;
+        struct value wanted;
+        if (decimal_log_quickly(value_number(units, scale), &quick) &&
+            decimal_from_rough(log, (1 + fabsl(log)) * ROUGH_ERROR, &wanted)) {
+            assert_string_equal(shown(quick), shown(wanted));
+            judged++;
+        }
+    }
+    assert_true(judged > ROUNDS / 10 * 9);
+}
+
 static void quotients_and_roots_round_once(void **state)
 {
     (void)state;
     each_pair(check_rounded);
+    each_pair(check_root);
+    assert_shows(decimal_divide(number("2000000000000001"), number("20"), &scratch),
+                 "100000000000000");
+    assert_shows(decimal_divide(number("300000000000001"), number("2"), &scratch),
+                 "150000000000000");
+    assert_shows(decimal_divide(number("-300000000000003"), number("2"), &scratch),
+                 "-150000000000002");
     assert_shows(decimal_divide(number("2"), number("3"), &scratch), "0.666666666666667");
     assert_shows(decimal_significant(number("1.000000000000005"), &scratch), "1");
     assert_shows(decimal_significant(number("1.000000000000015"), &scratch), "1.00000000000002");
@@ -242,6 +280,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         VALUE_TEST(exact_arithmetic_matches_rationals),
         VALUE_TEST(quotients_and_roots_round_once),
+        VALUE_TEST(quick_logarithms_round_once),
         VALUE_TEST(printed_numbers_read_back),
         VALUE_TEST(rounds_to_places),
         VALUE_TEST(results_are_bounded),

@@ -258,6 +258,7 @@ static void floats_are_shortest(void **state)
     (void)state;
     uint64_t seed = 3;
     for (size_t round = 0; round < 240; round++) {
+        assert_true(cpu_choose(targets[round / 4 % COUNT_OF(targets)]));
         double doubles[CELLS + READ_SLACK / sizeof(double)] = {0};
         float floats[CELLS + READ_SLACK / sizeof(float)] = {0};
         for (size_t i = 0; i < CELLS; i++) {
@@ -278,9 +279,10 @@ static void floats_are_shortest(void **state)
 static void special_floats(void **state)
 {
     (void)state;
-    const double doubles[16] = {1.125, 2, -0.0, NAN, INFINITY, -INFINITY, 1e23, 0.1 + 0.2};
+    const double doubles[16] = {1.125, 2, -0.0, NAN, INFINITY, -INFINITY, 1e23, 0.1 + 0.2, -0.0};
     static const char *const wanted[] = {
-        "1.125", "2", "0", "", "inf", "-inf", "100000000000000000000000", "0.30000000000000004"};
+        "1.125", "2", "0", "", "inf", "-inf", "100000000000000000000000", "0.30000000000000004",
+        "0"};
     struct value results[COUNT_OF(wanted)];
     assert_int_equal(number_from_doubles(doubles, COUNT_OF(wanted), results, &scratch),
                      KIND_BIT(KIND_MISSING) | KIND_BIT(KIND_TEXT) | KIND_BIT(KIND_NUMBER) |
