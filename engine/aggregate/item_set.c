@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "engine/base/byte_test.h"
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 #include "engine/base/threads.h"
@@ -53,9 +54,10 @@ ALWAYS_INLINE uint32_t counted_set(struct counted *counted, struct span item)
         counted->rest = size;
         return (uint32_t)XXH3_64bits(item.data, size);
     }
-    uint128 kept = ((uint128)1 << 8 * size) - 1;
-    uint64_t start = load64(item.data) & (uint64_t)kept;
-    uint64_t rest = (load64(item.data + sizeof start) & (uint64_t)(kept >> 64)) | size << 56;
+    uint64_t start = load64(item.data) & load64(first_bytes_mask(size));
+    uint64_t rest =
+        (load64(item.data + sizeof start) & load64(first_bytes_mask(size) + sizeof start)) |
+        size << 56;
     counted->start = start;
     counted->rest = rest;
     return (uint32_t)(hash_fold(start ^ XXH_PRIME64_1, rest ^ XXH_PRIME64_2) * XXH_PRIME64_3 >> 32);

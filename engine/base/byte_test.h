@@ -6,14 +6,12 @@
 
 typedef signed char sixteen_bytes __attribute__((vector_size(16)));
 
-/* The first `count` bytes set, for a count of at most sixteen. */
-ALWAYS_INLINE sixteen_bytes first_bytes(size_t count)
+/* Sixteen bytes of which the first `count` are set. */
+ALWAYS_INLINE const signed char *first_bytes_mask(size_t count)
 {
     static const signed char ramp[32] = {-1, -1, -1, -1, -1, -1, -1, -1,
                                          -1, -1, -1, -1, -1, -1, -1, -1};
-    sixteen_bytes mask;
-    memcpy(&mask, ramp + sizeof mask - count, sizeof mask);
-    return mask;
+    return ramp + sizeof(sixteen_bytes) - count;
 }
 
 /* Whether `test` holds for any byte of `text`, which is followed by READ_SLACK. Bytes above ASCII
@@ -29,6 +27,8 @@ ALWAYS_INLINE bool any_byte(struct span text, sixteen_bytes (*test)(sixteen_byte
         found |= test(bytes);
     }
     memcpy(&bytes, text.data, sizeof bytes);
-    two_words halves = (two_words)(found | (test(bytes) & first_bytes(text.size)));
+    sixteen_bytes mask;
+    memcpy(&mask, first_bytes_mask(text.size), sizeof mask);
+    two_words halves = (two_words)(found | (test(bytes) & mask));
     return halves[0] | halves[1];
 }

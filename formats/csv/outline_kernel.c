@@ -32,12 +32,20 @@ ALWAYS_INLINE bool ends_alike(const struct row_ending *ending, struct span line,
            (size_t)__builtin_popcountll(returns & low_bits(line.size)) == ending->line_ends - 1;
 }
 
-/* Returns how many lines have the shape of a row. Where `is_plain`, they can only end in a line
- * feed. The bits beyond a line are all set, which both closes its last cell and hides the next
- * line. */
+ALWAYS_INLINE bool starts_plainly(const struct csv_rows *rows, struct pattern header, size_t index,
+                                  uint64_t start)
+{
+    return LIKELY(!rows->starts_oddly[(uint8_t)start] && !pattern_matches(header, start)) ||
+           csv_rows_starts_plainly(rows, index);
+}
+
+/* Returns how many lines have the start and shape of a row. Where `is_plain`, they can only end in
+ * a line feed. The bits beyond a line are all set, which both closes its last cell and hides the
+ * next line. */
 ALWAYS_INLINE size_t outline_lines(const struct csv_rows *rows, size_t count, bool is_plain)
 {
     const struct row_ending ending = rows->ending;
+    const struct pattern header = rows->header_starts[false];
     const char delimiter = rows->layout->dialect.delimiter;
     const char *text = rows->separators.text.data;
     const uint32_t *starts = rows->separators.starts;
@@ -53,23 +61,8 @@ ALWAYS_INLINE size_t outline_lines(const struct csv_rows *rows, size_t count, bo
             return i;
         uint64_t marks = block_equal(line.data, delimiter) | returns;
         outlines[i] = (marks * 2 + 1) | UINT64_MAX << line.size;
-        if (UNLIKELY((size_t)__builtin_popcountll(outlines[i]) + line.size != stride + BLOCK))
-            return i;
-    }
-    return count;
-}
-
-static size_t count_plain_starts(const struct csv_rows *rows, size_t count)
-{
-    const struct pattern header = rows->header_starts[false];
-    const char *text = rows->separators.text.data;
-    const uint32_t *starts = rows->separators.starts;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        uint64_t word = load64(text + starts[i]);
-        if ((UNLIKELY(rows->starts_oddly[(uint8_t)word]) ||
-             UNLIKELY(pattern_matches(header, word))) &&
-            !csv_rows_starts_plainly(rows, i))
+        if (UNLIKELY((size_t)__builtin_popcountll(outlines[i]) + line.size != stride + BLOCK) ||
+            !starts_plainly(rows, header, i, load64(line.data)))
             return i;
     }
     return count;
@@ -81,10 +74,9 @@ bool KERNEL(csv_outline)(struct csv_rows *rows, size_t most)
     /* Beyond this, no row can be reached without passing a long one. */
     struct span text = {found->text.data, size_min(found->text.size, most * BLOCK)};
     size_t lines = size_min(list_lines(text, found->starts + 1, most), most);
-    size_t shaped = found->census.has_returns || rows->ending.size > 1
-                        ? outline_lines(rows, lines, false)
-                        : outline_lines(rows, lines, true);
+    rows->count = found->census.has_returns || rows->ending.size > 1
+                      ? outline_lines(rows, lines, false)
+                      : outline_lines(rows, lines, true);
     found->count = 0;
-    rows->count = count_plain_starts(rows, shaped);
     return lines && rows->count == lines;
 }
