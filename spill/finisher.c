@@ -246,7 +246,8 @@ ALWAYS_INLINE bool enter_group(struct finisher *self, struct span key, bool repe
     self->group_count += !repeats;
     if (has_bags && self->takes_best_rows) {
         self->best_rows_left = self->plan->query->best_count;
-        self->record = memset(self->records, 0, self->plan->finishing_size);
+        clear_loosely(self->records, self->plan->finishing_size);
+        self->record = self->records;
         arena_reset(&self->best_arena);
         return true;
     }

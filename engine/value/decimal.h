@@ -7,7 +7,6 @@
 
 #include <gmp.h>
 
-#include "engine/base/cpu.h"
 #include "engine/value/value.h"
 
 enum {
@@ -67,18 +66,6 @@ struct value decimal_root_of_ratio(struct value left, struct value right, struct
 
 /* Prints a KIND_NUMBER whose scale is at most DECIMAL_PRINT_SCALE and returns the end. */
 char *decimal_print(struct value number, char *to);
-
-#define PRINTED_BYTES 15
-
-/* A cell's text, or else no size. */
-struct printed {
-    char bytes[PRINTED_BYTES];
-    uint8_t size;
-};
-
-/* Prints most of the cells that are plain numbers of up to eight digits. */
-KERNEL_DECLARE(void, decimal_print_short,
-               (const struct value *cells, size_t count, struct printed *printed));
 
 /* Appends any number. */
 void decimal_format(struct value number, struct buffer *out);

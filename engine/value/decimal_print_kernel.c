@@ -1,5 +1,5 @@
 /* Prints numbers of up to eight digits, a few at a time, as decimal_print() does. */
-#include "engine/value/decimal.h"
+#include "engine/value/printed.h"
 
 #include "engine/value/lanes.h"
 

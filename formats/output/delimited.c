@@ -3,6 +3,7 @@
 
 #include "engine/base/byte_test.h"
 #include "engine/base/error.h"
+#include "engine/value/decimal.h"
 #include "formats/output/delimited_kernel.h"
 #include "formats/output/text_sink.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/value/decimal.h"
+#include "engine/value/printed.h"
 
 /* Copies the short texts that surely need no quotes between commas or tabs. */
 KERNEL_DECLARE(void, delimited_print_short,
