@@ -34,6 +34,9 @@ refused() {
     totals "$joined" --comment '#'
     printf 'sep=;\nk;v\na;1\nsep=;2\n' >in.csv
     prints groupx -g k -a 'sum(v)' in.csv <<<$'k,sum(v)\na,1\nsep=,2'
+    printf 'sep=,\nk,v\n"sep=,\nis what Excel wants",200\n"sep=,",\n' >in.csv
+    prints groupx -a 'count(), sum(v)' in.csv <<<$'count(),sum(v)\n2,200'
+    refused 1 'looks like a total' 'sep=;\nk;v\na;1\nb;3\ntotal;4\nsep=;\n'
     printf 'sep=;\nk\na\nsep=;\n"sep=;"\n' >in.csv
     prints groupx -g k in.csv <<<$'k,count()\na,1\nsep=;,1'
 }

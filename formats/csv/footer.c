@@ -2,14 +2,16 @@
 
 #include "formats/csv/boundary.h"
 
-/* Steps back from `at` over records that are blank or, if asked, comments. */
-static const char *before_blanks(const struct dialect *dialect, const char *text, const char *at,
+/* Steps back from `at` over records that are blank or, if asked, comments or `sep=` lines. */
+static const char *before_blanks(const struct csv_layout *layout, const char *text, const char *at,
                                  bool and_comments)
 {
+    const struct dialect *dialect = &layout->dialect;
     while (at > text) {
         struct span record = span_between(boundary_record_before(dialect, text, at), at);
-        if (!dialect_is_blank(dialect, record) &&
-            !(and_comments && dialect_is_comment(dialect, record)))
+        bool is_remark =
+            dialect_is_comment(dialect, record) || csv_layout_is_announced_again(layout, record);
+        if (!dialect_is_blank(dialect, record) && !(and_comments && is_remark))
             break;
         at = record.data;
     }
@@ -48,10 +50,10 @@ static struct footer footer_at(const struct csv_layout *layout, const char *text
     const struct read_options *options = layout->options;
     struct footer none = {(size_t)(end - text), false};
     if (layout->columns.count == 1)
-        return (struct footer){(size_t)(before_blanks(dialect, text, end, true) - text), false};
+        return (struct footer){(size_t)(before_blanks(layout, text, end, true) - text), false};
     if (!layout->header.size || (options->has_skip_last && !options->skip_last))
         return none;
-    end = before_blanks(dialect, text, end, true);
+    end = before_blanks(layout, text, end, true);
     const char *last = before_records(dialect, text, end, 1);
     return is_total(dialect, span_between(last, end)) ? (struct footer){(size_t)(last - text), true}
                                                       : none;
@@ -62,7 +64,7 @@ size_t footer_settled_size(const struct csv_layout *layout, struct span text)
     const struct dialect *dialect = &layout->dialect;
     const char *end = text.data + text.size;
     if (layout->options->skip_last) {
-        end = before_blanks(dialect, text.data, end, false);
+        end = before_blanks(layout, text.data, end, false);
         end = before_records(dialect, text.data, end, layout->options->skip_last);
     }
     return footer_at(layout, text.data, end).rows_size;
@@ -83,7 +85,7 @@ struct footer footer_find(const struct csv_layout *layout, struct span text)
         return (struct footer){(size_t)(end - text.data), false};
 
     /* Blank lines count, but nobody asks to skip nothing except the blank lines at the very end. */
-    const char *filled = is_closed ? before_blanks(dialect, text.data, end, false) : end;
+    const char *filled = is_closed ? before_blanks(layout, text.data, end, false) : end;
     end = before_records(dialect, text.data, end, count);
     if (count && end >= filled)
         end = before_records(dialect, text.data, filled, count);

@@ -114,6 +114,8 @@ static char announced_delimiter(struct span line)
     if (line.size <= at + length || strncasecmp(line.data + at, "sep=", length) != 0)
         return 0;
     char delimiter = line.data[at + length];
+    if (at && (line.size == at + length + 1 || line.data[at + length + 1] != '"'))
+        return 0;
     for (size_t i = 2 * at + length + 1; i < line.size; i++) {
         if (line.data[i] != delimiter && !is_space_or_tab(line.data[i]))
             return 0;
@@ -121,12 +123,14 @@ static char announced_delimiter(struct span line)
     return delimiter;
 }
 
-/* In a file of one column, quotes make it a cell. */
+/* In quotes, it is a cell wherever it can be one. */
 bool csv_layout_is_announced_again(const struct csv_layout *layout, struct span text)
 {
-    if (!layout->is_announced || !text.size || (text.data[0] == '"' && layout->columns.count == 1))
+    if (!layout->is_announced || !text.size)
         return false;
     struct span line = span_between(text.data, line_end(text.data, text.data + text.size));
+    if (line.data[0] == '"' && (layout->columns.count == 1 || line.size != strlen("\"sep=;\"")))
+        return false;
     char announced = announced_delimiter(line);
     return announced && announced == layout->dialect.delimiter;
 }
