@@ -261,8 +261,7 @@ ALWAYS_INLINE bool add_entry(struct finisher *self, const struct merged *merged,
 {
     if (has_bags && group_entry_is_item(self->format, merged->entry))
         return add_item(self, merged);
-    if (!enter_group(self, merged->entry.key, merged->repeats_key & (self->record != NULL),
-                     has_bags))
+    if (!enter_group(self, merged->entry.key, merged->repeats_key, has_bags))
         return false;
     return group_entry_absorb(self->format, self->record, merged->entry.payload, &self->absorption,
                               has_bags) ||

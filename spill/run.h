@@ -14,7 +14,7 @@ struct mark {
 };
 
 struct run {
-    struct buffer marks; /* struct mark, for the first block and every `stride`th */
+    struct buffer marks; /* struct mark, for the first block and about every `stride`th */
     struct buffer keys;
     uint64_t stride;
     uint64_t block_count;

@@ -43,6 +43,7 @@ struct sort {
 struct draining {
     struct sort *sort;
     struct buffer bounds; /* struct span */
+    enum run_fate fate;   /* within a range */
     size_t discard_step;  /* in ranges */
     size_t discarded;     /* the ranges before this; under the sort's lock */
     range_consumer *consume;
@@ -260,8 +261,10 @@ static void drain_ranges(void *context, size_t thread)
         /* Of two ranges that fail, the earlier one is reported. */
         error_locate((struct position){0, index + 1});
         discard_ended_ranges(draining, thread);
-        bool is_open = input.merge ? run_merge_seek(&input, runs_of(sort), range)
-                                   : sort_open(sort, thread, range, &input);
+        bool is_open = input.merge
+                           ? run_merge_seek(&input, runs_of(sort), range)
+                           : run_merge_init(&input, &sort_sorter(sort, thread)->access,
+                                            runs_of(sort), run_count(sort), range, draining->fate);
         going = draining->consume(draining->context, thread, index, is_open ? input.merge : NULL) &&
                 is_open;
         stats_add(STAT_RANGES_DONE, 1);
@@ -282,7 +285,9 @@ bool sort_drain(struct sort *sort, size_t threads, size_t range_bytes, range_con
     bool done =
         ranges_choose(runs_of(sort), run_count(sort), wanted, &sort->options, &draining.bounds);
     size_t ranges = draining.bounds.size / sizeof(struct span) + 1;
-    draining.discard_step = ranges / size_max(bytes / DISCARD_STEP / sort->options.memory, 1) + 1;
+    size_t steps = bytes / DISCARD_STEP / sort->options.memory;
+    draining.fate = steps > 1 && ranges == 1 ? RUNS_CONSUMED : RUNS_KEPT;
+    draining.discard_step = ranges / size_max(steps, 1) + 1;
     stats_add(STAT_RANGES_TOTAL, ranges);
     sort->next_task = 0;
     done = done && threads_run(size_min(threads, ranges), drain_ranges, &draining);

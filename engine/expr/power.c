@@ -1,7 +1,7 @@
 /* Roots, powers and logarithms, correctly rounded, and so the same on every processor.
  *
- * Long doubles answer where their error cannot reach the last digit kept. The rest, such as results
- * with many integer digits, are worked out in GMP's floats. */
+ * Estimates (see rough.h) answer where their error cannot reach the last digit kept. The rest, such
+ * as results with many integer digits, are worked out in GMP's floats. */
 #include <math.h>
 
 #include "engine/expr/graph.h"

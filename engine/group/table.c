@@ -46,7 +46,7 @@ struct table {
     /* For one batch. */
     struct arena scratch;
     struct packed_rows keys;
-    uint64_t hashes[BATCH_ROWS + PREFETCH_LEAD]; /* the rest are only prefetched by */
+    uint64_t hashes[BATCH_ROWS + PREFETCH_LEAD]; /* with room to look ahead */
     uint16_t pending[BATCH_ROWS];
 };
 

@@ -83,7 +83,7 @@ struct outcome {
     bool frees_disk; /* a quarter of it, while merging */
 };
 
-static struct outcome sorts_like_qsort(struct shape shape)
+static struct outcome sorts_on_threads(struct shape shape, size_t merging)
 {
     uint64_t seed = shape.count;
     struct trial trial = {.count = shape.count, .is_right = true};
@@ -104,7 +104,7 @@ static struct outcome sorts_like_qsort(struct shape shape)
     qsort(trial.keys, shape.count, sizeof *trial.keys, compare_keys);
     assert_true(sort_seal(sort));
     blkcnt_t spilled = spilled_blocks();
-    assert_true(sort_drain(sort, THREADS, 64 * KIB, check_range, &trial));
+    assert_true(sort_drain(sort, merging, 64 * KIB, check_range, &trial));
     struct outcome outcome = {trial.ranges, spilled_blocks() < spilled / 4 * 3};
     assert_true(trial.is_right);
     assert_int_equal(trial.seen, shape.count);
@@ -114,6 +114,11 @@ static struct outcome sorts_like_qsort(struct shape shape)
     arena_release(&trial.arena);
     assert_int_equal(memory_used(), 0);
     return outcome;
+}
+
+static struct outcome sorts_like_qsort(struct shape shape)
+{
+    return sorts_on_threads(shape, THREADS);
 }
 
 static void any_keys_in_memory(void **state)
@@ -141,7 +146,9 @@ static void more_than_memory_in_many_ranges(void **state)
 static void a_long_merge_gives_back_its_disk_space(void **state)
 {
     (void)state;
-    assert_true(sorts_like_qsort((struct shape){12000, 0, 16000, 255, 0}).frees_disk);
+    struct shape large = {12000, 0, 16000, 255, 0};
+    assert_true(sorts_on_threads(large, THREADS).frees_disk);
+    assert_true(sorts_on_threads(large, 1).frees_disk);
 }
 
 static void more_runs_than_one_merge_takes(void **state)
