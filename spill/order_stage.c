@@ -56,6 +56,18 @@ static void encode_order(const struct order_stage *self, const struct rows *rows
     }
 }
 
+/* Its count of bytes and then those, high first, which keeps the order in little room. */
+static inline void append_ordinal(struct buffer *out, uint64_t ordinal)
+{
+    unsigned size = (unsigned)(71 - __builtin_clzll(ordinal | 1)) / 8;
+    char *to = buffer_reserve(out, 1 + size);
+    if (!to)
+        return;
+    *to = (char)size;
+    store64(to + 1, __builtin_bswap64(ordinal << (64 - 8 * size)));
+    out->size += 1 + size;
+}
+
 static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct rows *rows)
 {
     struct order_stage *self = order_of(stage);
@@ -67,9 +79,8 @@ static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct
         if (!out)
             return false;
         encode_order(self, rows, row, out, &lane->scratch);
-        char place[KEY_POSITION_SIZE];
-        key_store_position(place, (struct position){piece, lane->rows_seen++});
-        buffer_append(out, place, sizeof place);
+        append_ordinal(out, piece);
+        append_ordinal(out, lane->rows_seen++);
         if (sorter_drops(sorter, sorter_end_key(sorter)))
             continue;
         for (size_t column = 0; column < self->columns->names.count; column++)

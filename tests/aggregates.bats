@@ -171,3 +171,14 @@ of() {
         done
     done
 }
+
+@test "a quantile of many values is right whatever a sample of them suggests" {
+    local pattern
+    for pattern in 'i' '(i * 7919) % 40001 - 20000' 'i % 3' '(i % 61 ? i : 0)' \
+        '(i == 777 ? "1e-40" : i)'; do
+        awk "BEGIN { print \"v\"; for (i = 0; i <= 40000; i++) print $pattern }" >in.csv
+        tail -n +2 in.csv | sort -g | sed -n '1p; 401p; 20001p; 40001p' | paste -sd, >wanted
+        prints groupx -j 1 -a 'quantile(v, 0) as a, p1(v) as b, median(v) as c, quantile(v, 1) as d' \
+            in.csv <<<"a,b,c,d"$'\n'"$(cat wanted)"
+    done
+}

@@ -2,6 +2,8 @@
  *
  * An ordinary number's item is one word that orders as the number does: a sign, an exponent and 17
  * digits, which is enough for any float. Any other number's item is its rank key. */
+#include <math.h>
+
 #include "engine/aggregate/catalog.h"
 #include "engine/aggregate/interpolation.h"
 #include "engine/aggregate/kept.h"
@@ -15,6 +17,9 @@ enum {
     WORD_EXPONENTS = 64,
     WORD_EXPONENT_BIAS = 32,
     WORD_DROPPED = 100, /* the last two of RANK_DIGITS */
+
+    SAMPLED_BAG = 16 * 1024, /* items, at least */
+    SAMPLE_STEP = 61,
 };
 
 struct numbers {
@@ -163,18 +168,56 @@ static void take_sorted_keys(const struct finishing *finishing, const struct bag
         take_number(finishing, keys[i], 1);
 }
 
-/* False unless every item is a word. Each then follows its one byte of length. */
-static bool gather_words(const struct bag *bag, int64_t *words)
+/* The words from `low` to `high`, of those in a bag. */
+struct window {
+    int64_t low;
+    int64_t high;
+    size_t below;
+    size_t count;
+};
+
+/* Takes every `step`th item. False unless all that it meets are words, each of which then follows
+ * its one byte of length. */
+ALWAYS_INLINE bool gather_words(const struct bag *bag, size_t step, struct window *window,
+                                int64_t *words)
 {
+    struct window found = {window->low, window->high, 0, 0};
     size_t size = bag->size;
+    size_t at = 0;
     for (const struct bag_chunk *chunk = bag->newest; chunk; chunk = chunk->older) {
-        for (size_t at = 0; at < size; at += 1 + WORD_SIZE) {
-            if (UNLIKELY(chunk->bytes[at] != WORD_SIZE))
+        for (; at < size; at += step * (1 + WORD_SIZE)) {
+            if (UNLIKELY(chunk->bytes[at] != WORD_SIZE || (step > 1 && found.count == bag->count)))
                 return false;
-            *words++ = (int64_t)load64(chunk->bytes + at + 1);
+            int64_t word = (int64_t)load64(chunk->bytes + at + 1);
+            words[found.count] = word;
+            found.count += (word >= found.low) & (word <= found.high);
+            found.below += word < found.low;
         }
+        at = step > 1 ? at - size : 0;
         size = chunk->older_size;
     }
+    *window = found;
+    return true;
+}
+
+/* Gathers only the words that a sample puts near `index`, and says whether it and the next are
+ * among them. That saves most of the copying and selecting. */
+static bool gather_near(const struct bag *bag, size_t index, struct window *window, int64_t *words)
+{
+    struct window sample = *window;
+    if (bag->count < SAMPLED_BAG || !gather_words(bag, SAMPLE_STEP, &sample, words))
+        return false;
+    size_t middle = size_min(index / SAMPLE_STEP, sample.count - 1);
+    size_t margin = 2 * (size_t)sqrt((double)sample.count);
+    struct window near = *window;
+    if (middle > margin)
+        near.low = select_word(words, sample.count, middle - margin);
+    if (middle + margin < sample.count)
+        near.high = select_word(words, sample.count, middle + margin);
+    if (!gather_words(bag, 1, &near, words) || index < near.below ||
+        size_min(index + 2, bag->count) > near.below + near.count)
+        return false;
+    *window = near;
     return true;
 }
 
@@ -187,14 +230,16 @@ static void take_all_numbers(const struct finishing *finishing, const struct bag
     int64_t *words = (void *)buffer_reserve(finishing->scratch, bag->count * WORD_SIZE);
     if (!words || index >= bag->count)
         return;
-    if (!gather_words(bag, words)) {
+    struct window window = {.low = INT64_MIN, .high = INT64_MAX};
+    if (!gather_near(bag, index, &window, words) && !gather_words(bag, 1, &window, words)) {
         take_sorted_keys(finishing, bag);
         return;
     }
-    int64_t low = select_word(words, bag->count, index);
+    index -= window.below;
+    int64_t low = select_word(words, window.count, index);
     found->low = scientific_value(number_in(low), finishing->arena);
-    if (found->place.fraction.units && index + 1 < bag->count) {
-        int64_t high = least_word(words + index + 1, bag->count - index - 1);
+    if (found->place.fraction.units && index + 1 < window.count) {
+        int64_t high = least_word(words + index + 1, window.count - index - 1);
         found->high = scientific_value(number_in(high), finishing->arena);
     }
 }
