@@ -22,6 +22,10 @@
 /* Rows that go past the table, at least, before it gets another trial. */
 #define FEWEST_BYPASSED (8 * MIB)
 
+/* A trial takes this share of the rows so far, and is only worth it before some times as many. */
+#define TRIAL_SHARE 16
+#define TRIALS_TO_COME 4
+
 struct gather {
     struct gather_options options;
     const struct plan *plan;
@@ -225,7 +229,7 @@ static bool is_hashing_useless(const struct gather *gather)
     size_t groups = table_count(gather->table);
     double hits = (double)(gather->trial_rows - (groups - gather->groups_before_trial));
     double hashable = fmax(HASHABLE_GROUPS, expected_rows(gather) * HASHABLE_SHARE);
-    return groups >= size_max(TRIAL_ROWS, gather->rows_seen / 16) &&
+    return groups >= size_max(TRIAL_ROWS, gather->rows_seen / TRIAL_SHARE) &&
            (double)groups * (double)gather->trial_rows > hashable * hits;
 }
 
@@ -241,7 +245,11 @@ static bool are_old_groups_idle(const struct gather *gather)
 
 static bool start_bypass(struct gather *gather)
 {
-    gather->bypass_until = gather->rows_seen + size_max(FEWEST_BYPASSED, gather->rows_seen);
+    uint64_t until = gather->rows_seen + size_max(FEWEST_BYPASSED, gather->rows_seen);
+    uint64_t worthwhile = until + until / TRIAL_SHARE * TRIALS_TO_COME;
+    double expected = expected_rows(gather);
+    bool ends_soon = expected > (double)gather->rows_seen && expected < (double)worthwhile;
+    gather->bypass_until = ends_soon ? worthwhile : until;
     return gather_unload(gather);
 }
 

@@ -74,6 +74,7 @@ struct sort *sort_new(const struct sort_options *options)
         struct sorter_options sorter = {
             .store = sort->store,
             .memory = share - THREAD_OVERHEAD,
+            .threads = options->threads,
             .combiner = options->combiner_new ? options->combiner_new(options->context) : NULL,
             .most = options->most,
             .always_spills = options->always_spills,

@@ -7,10 +7,10 @@
 #include "spill/run_merge.h"
 
 /* The first runs are sorted within the processor's cache. A job that makes many gets longer ones,
- * twice as long every FLUSHES_PER_DOUBLING, which keeps its merge shallow. */
+ * twice as long every RUNS_PER_DOUBLING of all its threads, which keeps its merge shallow. */
 #define FIRST_FLUSH_SIZE (16 * MIB)
 #define LARGEST_FLUSH_SIZE (1024 * MIB)
-#define FLUSHES_PER_DOUBLING 16
+#define RUNS_PER_DOUBLING 96
 
 #define SMALL_JOB_BYTES (128 * KIB)
 
@@ -38,7 +38,7 @@ static size_t index_memory(const struct sorter *sorter)
 
 static void choose_flush_size(struct sorter *sorter)
 {
-    size_t doublings = size_min(sorter->flushes / FLUSHES_PER_DOUBLING, 16);
+    size_t doublings = size_min(sorter->flushes * sorter->options.threads / RUNS_PER_DOUBLING, 16);
     size_t size = size_min(FIRST_FLUSH_SIZE << doublings, LARGEST_FLUSH_SIZE);
     uint64_t most = sorter->options.most;
     if (most && most < size / BYTES_PER_WANTED_KEY)

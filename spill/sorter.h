@@ -14,6 +14,7 @@ struct run_witness {
 struct sorter_options {
     struct store *store;
     size_t memory;
+    size_t threads;              /* of the whole sort */
     struct combiner *combiner;   /* owned by the sorter; may be NULL */
     uint64_t most;               /* only this many of the smallest keys matter; zero for all */
     bool always_spills;          /* keeps no run in memory */
