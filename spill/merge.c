@@ -9,6 +9,7 @@
  * have so low a one, and it shows the repeat when it comes out. */
 #include "spill/merge.h"
 
+#include "engine/base/byte_test.h"
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 
@@ -101,11 +102,9 @@ ALWAYS_INLINE uint64_t move_to(struct leaf *leaf, struct coded_entry entry)
     char *key = leaf->key.data;
     size_t size = entry.shared + entry.suffix.size;
     size_t index = (uint32_t)entry.shared / WORD_SIZE;
-    static const uint64_t old_masks[WORD_SIZE] = {0,        0xff,       0xffff,
-                                                  0xffffff, 0xffffffff, 0xffffffffff};
     size_t old_bytes = entry.shared - index * WORD_SIZE;
     uint64_t word = load64(entry.suffix.data - old_bytes);
-    word ^= (word ^ load64(key + index * WORD_SIZE)) & old_masks[old_bytes];
+    word ^= (word ^ load64(key + index * WORD_SIZE)) & load64(first_bytes_mask(old_bytes));
     uint64_t code = make_code(index, word, size);
     leaf->key.size = size;
     leaf->payload = entry.payload;

@@ -46,9 +46,10 @@ static inline const uint8_t *window_of(const char *entries, uint64_t handle, siz
     return (const uint8_t *)entries + (uint32_t)handle + sizeof(struct entry_sizes) + depth;
 }
 
-/* Half a window fits in a register of any target. The compiler makes this loop two instructions. */
+/* Half a window fits in a register of any target. */
 typedef uint8_t half_window __attribute__((vector_size(WINDOW / 2)));
 
+/* The compiler makes this loop two instructions. */
 ALWAYS_INLINE void widen_range(half_window *lowest, half_window *highest, const uint8_t *bytes)
 {
     half_window low = *lowest;

@@ -21,6 +21,9 @@
 /* Even a short run is cut into this many blocks, so that its merge can be shared among threads. */
 #define FEWEST_BLOCKS 256
 
+/* Shrinking a smaller buffer of entries may copy it, which takes more memory than it saves. */
+#define SMALLEST_SHRUNK (256 * KIB)
+
 #define PREFETCH_AHEAD 16
 
 /* Buffers that a huge entry has blown up are not kept. */
@@ -197,7 +200,7 @@ static bool cascade(struct sorter *sorter)
 static uint64_t *sort_entries(struct sorter *sorter)
 {
     if (sorter->entries.capacity + sorter->count * SORTER_HANDLE_BYTES > working_memory(sorter) &&
-        sorter->entries.size > MIB)
+        sorter->entries.size > SMALLEST_SHRUNK)
         buffer_shrink(&sorter->entries);
     uint64_t *handles =
         (void *)buffer_reserve(&sorter->handles, sorter->count * SORTER_HANDLE_BYTES);

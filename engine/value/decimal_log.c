@@ -9,8 +9,10 @@
 
 enum {
     POINT = 70, /* bits after it */
-    DOUBT =
-        256, /* bounds the error, in the last bit: that of logl(), the constants and the series */
+
+    /* Bounds the error, in the last bit: that of logl(), the constants and the series. */
+    DOUBT = 256,
+
     STEP_BITS = 8,
     STEPS = 1 << STEP_BITS,
     RECIPROCAL_BITS = 16,
