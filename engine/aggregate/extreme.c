@@ -19,17 +19,18 @@ static int direction_of(const struct state *state)
     return state->type == &state_max ? 1 : -1;
 }
 
-/* False if the cell needs the general form. */
-static bool offer_stamp(struct extreme *best, struct value cell, int direction)
+/* False if its cell needs the general form. Who wins cannot be predicted, so it is no branch. */
+ALWAYS_INLINE bool offer_stamp(struct extreme *best, struct value stamp, int direction)
 {
-    if (best->words || value_is_number(best->number))
-        return false;
     struct value held = best->number;
-    struct value stamp = stamp_of(cell);
-    if (!stamp.kind || (held.kind && !stamps_are_alike(stamp, held)))
+    bool is_first = !(held.shape | (uintptr_t)best->words);
+    if (UNLIKELY(!stamp.kind || !(is_first | stamps_are_alike(stamp, held))))
         return false;
-    if (!held.kind || direction * time_compare(stamp, held) > 0)
-        best->number = stamp;
+    int128 lead =
+        ((int128)stamp.units - held.units) * TIME_NANOSECONDS + stamp.length - held.length;
+    uint64_t wins = -(uint64_t)(is_first | (direction * lead > 0));
+    best->number.units ^= (held.units ^ stamp.units) & (int64_t)wins;
+    best->number.shape ^= (held.shape ^ stamp.shape) & wins;
     return true;
 }
 
@@ -46,7 +47,8 @@ static NEVER_INLINE void offer_any(struct extreme *best, struct value cell, int 
                                    const struct state *state, struct arena *arena,
                                    struct arena *scratch)
 {
-    if (cell.kind == KIND_MISSING || (!value_is_number(cell) && offer_stamp(best, cell, direction)))
+    if (cell.kind == KIND_MISSING ||
+        (!value_is_number(cell) && offer_stamp(best, stamp_of(cell), direction)))
         return;
     if (best->number.kind == KIND_TIME)
         give_up_stamp(best, direction, state, arena);
@@ -93,6 +95,18 @@ ALWAYS_INLINE void offer(struct extreme *best, struct value cell, int direction,
     offer_any(best, cell, direction, state, arena, scratch);
 }
 
+ALWAYS_INLINE void update_stamps(const struct update *update, int direction)
+{
+    const struct value *cells = update->inputs[0]->cells;
+    struct value stamps[BATCH_ROWS];
+    stamps_of(cells, update->count, stamps);
+    for (size_t row = 0, count = update->count; row < count; row++) {
+        struct extreme *best = update_state(update, row);
+        if (!offer_stamp(best, stamps[row], direction))
+            offer_any(best, cells[row], direction, update->state, update->arena, update->scratch);
+    }
+}
+
 ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
 {
     char *const *records = update->records;
@@ -100,6 +114,10 @@ ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
     size_t offset = update->state->offset;
     size_t count = update->count;
     uint64_t shape = usual_number_shape(cells, count);
+    if (!shape && count && stamp_of(*cells).kind) {
+        update_stamps(update, direction);
+        return;
+    }
     if (!shape) {
         bool has_text = update->inputs[0]->kinds & KIND_BIT(KIND_TEXT);
         for (size_t row = 0; has_text && row < count; row++)
@@ -131,18 +149,16 @@ static void update_max(const struct update *update)
     update_extreme(update, 1);
 }
 
-/* A stamp is stored as the one word that it stands for. */
 static void encode_extreme(const struct state *state, const void *data, struct buffer *out)
 {
     (void)state;
     const struct extreme *best = data;
-    bool is_stamp = best->number.kind == KIND_TIME;
-    char room[STAMP_ROOM];
-    value_encode(is_stamp ? value_missing() : best->number, out);
-    if (is_stamp)
-        words_encode_date(stamp_cell(best->number, room), out);
-    else
-        words_encode(best->words, out);
+    if (best->number.kind == KIND_TIME) {
+        stamp_encode(best->number, out);
+        return;
+    }
+    value_encode(best->number, out);
+    words_encode(best->words, out);
 }
 
 static void absorb_extreme(const struct state *state, void *data, struct reader *in,
@@ -151,14 +167,20 @@ static void absorb_extreme(const struct state *state, void *data, struct reader 
     struct extreme *best = data;
     struct arena *arena = absorption->arena;
     int direction = direction_of(state);
+    if (stamp_follows(in)) {
+        char room[STAMP_ROOM];
+        struct value stamp = stamp_decode(in);
+        if (!offer_stamp(best, stamp, direction))
+            offer_any(best, stamp_cell(stamp, room), direction, state, arena, arena);
+        return;
+    }
     struct value number = value_decode(in, arena);
     if (value_is_number(number))
         offer(best, number, direction, state, arena, arena);
     else if (number.kind != KIND_MISSING)
         reader_damage(in);
     struct saved_words saved;
-    if (!words_decode(in, &saved, arena) ||
-        (saved.has_dates && !saved.marker.kind && offer_stamp(best, saved.word, direction)))
+    if (!words_decode(in, &saved, arena))
         return;
     if (best->number.kind == KIND_TIME)
         give_up_stamp(best, direction, state, arena);

@@ -56,24 +56,13 @@ bool words_add(struct words **words, struct value cell, struct value rank, int d
     return is_marker;
 }
 
-static void encode_cells(struct value word, struct value marker, bool has_dates, struct buffer *out)
-{
-    buffer_byte(out, SEEN_WORDS | (has_dates ? SEEN_DATES : 0));
-    value_encode(word, out);
-    value_encode(marker, out);
-}
-
 void words_encode(const struct words *words, struct buffer *out)
 {
-    if (words)
-        encode_cells(words->word.cell.value, words->marker.cell.value, words->has_dates, out);
-    else
-        buffer_byte(out, 0);
-}
-
-void words_encode_date(struct value cell, struct buffer *out)
-{
-    encode_cells(cell, value_missing(), true, out);
+    buffer_byte(out, words ? SEEN_WORDS | (words->has_dates ? SEEN_DATES : 0) : 0);
+    if (!words)
+        return;
+    value_encode(words->word.cell.value, out);
+    value_encode(words->marker.cell.value, out);
 }
 
 static struct value decode_cell(struct reader *in, struct arena *arena)

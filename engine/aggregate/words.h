@@ -13,9 +13,6 @@ bool words_add(struct words **words, struct value cell, struct value rank, int d
 
 void words_encode(const struct words *words, struct buffer *out);
 
-/* As words_encode() would for words that have seen only this date. */
-void words_encode_date(struct value cell, struct buffer *out);
-
 /* The cells borrow the reader's bytes. */
 struct saved_words {
     bool has_dates;

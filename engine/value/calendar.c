@@ -11,7 +11,6 @@
 
 enum {
     NANOSECOND_SCALE = 9,
-    CELLS_BETWEEN_RUNS = 32,      /* read one by one before the kernel is tried again */
     SKIPPED_SECOND_STEPS = 32768, /* a whole day of them fits above the real nanoseconds */
 };
 
@@ -165,6 +164,8 @@ unsigned time_from_values(const struct value *cells, size_t count, struct value 
     for (size_t done = 0; done < count;) {
         size_t run = KERNEL_PICK(time_read_iso_run)(cells + done, count - done, results + done);
         kinds |= run ? KIND_BIT(KIND_TIME) : 0;
+        for (size_t i = done; i < done + run && results[i].flags; i++)
+            results[i] = on_wall_clock(results[i], calendar);
         done += run;
         size_t size = size_min(count - done, CELLS_BETWEEN_RUNS);
         kinds |= read_one_by_one(cells + done, size, results + done, calendar, arena);

@@ -1,5 +1,6 @@
 #include "engine/value/compare.h"
 
+#include "engine/batch.h"
 #include "engine/value/decimal.h"
 #include "engine/value/number_kernel.h"
 #include "engine/value/numeral.h"
@@ -135,7 +136,12 @@ struct value ordered_from_value(struct value value, struct arena *arena)
 unsigned ordered_from_values(const struct value *cells, size_t count, struct value *results,
                              struct arena *arena)
 {
-    return number_read_cells(cells, count, results, arena, ordered_from_value);
+    struct value times[BATCH_ROWS];
+    size_t dates = KERNEL_PICK(time_read_iso_run)(cells, size_min(count, BATCH_ROWS), times);
+    memmove(results, cells, dates * sizeof *cells);
+    return (dates ? KIND_BIT(KIND_TEXT) : 0) |
+           number_read_cells(cells + dates, count - dates, results + dates, arena,
+                             ordered_from_value);
 }
 
 bool ordered_time(struct value value, struct value *time)

@@ -3,6 +3,19 @@
 
 #include "engine/value/lanes.h"
 
+/* What may follow the seconds: .123456789+01:00 */
+#define TAIL_SIZE 16
+
+/* What the cells of a run have in common with its first. */
+struct spelling {
+    int64_t time_shape;
+    int64_t bias; /* that of days_of(), and the offset from UTC */
+    char separator;
+    char tail[TAIL_SIZE];      /* with zeros for the digits of a fraction */
+    uint8_t digits[TAIL_SIZE]; /* a mask of those */
+    uint8_t fixed[TAIL_SIZE];  /* and of its other bytes */
+};
+
 ALWAYS_INLINE lanes times(lanes numbers, int64_t factor)
 {
     return lanes_multiply(numbers, each_lane(factor));
@@ -46,46 +59,87 @@ ALWAYS_INLINE lanes read_dates(struct lane_pair text, lanes *flaws)
     return times(days_of(year, month, day) & UINT32_MAX, TIME_DAY_SECONDS);
 }
 
-ALWAYS_INLINE lanes read_clocks(struct lane_pair text, lanes *flaws)
+ALWAYS_INLINE lanes read_clocks(struct lane_pair text, char separator, lanes *flaws)
 {
-    lanes separator = text.first & 0xff;
     lanes clock = (over(text.first, 8) | (lanes)((unsigned_lanes)text.second << 56)) ^
                   (int64_t)load64("00:00:00");
     lanes hour = pair_at(clock, 0);
     lanes minute = pair_at(clock, 3);
     lanes second = pair_at(clock, 6);
-    *flaws |= ~((separator == ' ') | (separator == 'T'));
+    *flaws |= (text.first & 0xff) ^ separator;
     *flaws |= bytes_above_nine(clock) | (clock & 0x0000ff0000ff0000);
     *flaws |= ((23 - hour) | (59 - minute) | (59 - second)) & INT64_MIN;
     return times(hour, CIVIL_HOUR_SECONDS) + times(minute, 60) + second;
 }
 
-ALWAYS_INLINE size_t read_run(const struct value *cells, size_t count, struct value *results,
-                              bool has_clock)
+/* Returns nanoseconds. */
+ALWAYS_INLINE lanes read_tails(struct lane_pair text, const struct spelling *spelling, lanes *flaws)
 {
-    const int64_t shape = KIND_FIELD(KIND_TEXT) | (has_clock ? ISO_TIME_SIZE : ISO_DATE_SIZE);
-    const int64_t time_shape = (int64_t)value_time(0, 0, has_clock ? TIME_SECOND : TIME_DAY).shape;
+    lanes first = text.first ^ (int64_t)load64(spelling->tail);
+    lanes second = text.second ^ (int64_t)load64(spelling->tail + 8);
+    *flaws |= (first & (int64_t)load64(spelling->fixed)) |
+              (second & (int64_t)load64(spelling->fixed + 8));
+    lanes eight = (over(first, 8) | (lanes)((unsigned_lanes)second << 56)) &
+                  (int64_t)load64(spelling->digits + 1);
+    lanes ninth = over(second, 8) & spelling->digits[FRACTION_DIGITS];
+    *flaws |= bytes_above_nine(eight) | bytes_above_nine(ninth);
+    return times(bytes_as_number(eight), 10) + ninth;
+}
+
+ALWAYS_INLINE size_t read_run(const struct value *cells, size_t count, struct value *results,
+                              const struct spelling *spelling, size_t size)
+{
+    const int64_t shape = (int64_t)cells->shape;
     size_t i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        if (lanes_any((lanes_load_cells(cells + i).second ^ shape) &
-                      (KIND_FIELD(UINT8_MAX) | UINT32_MAX)))
-            break;
+    for (; i + LANES <= count && !lanes_any(lanes_load_cells(cells + i).second ^ shape);
+         i += LANES) {
         lanes flaws = {0};
         lanes seconds = read_dates(lanes_load_from(cells + i, 0), &flaws);
-        if (has_clock)
-            seconds += read_clocks(lanes_load_from(cells + i, ISO_DATE_SIZE), &flaws);
+        lanes shapes = each_lane(spelling->time_shape);
+        if (size >= ISO_TIME_SIZE)
+            seconds +=
+                read_clocks(lanes_load_from(cells + i, ISO_DATE_SIZE), spelling->separator, &flaws);
+        if (size > ISO_TIME_SIZE)
+            shapes |= read_tails(lanes_load_from(cells + i, ISO_TIME_SIZE), spelling, &flaws);
         if (lanes_any(flaws))
             break;
-        lanes_store_cells(results + i, seconds - CIVIL_DAY_BIAS * TIME_DAY_SECONDS,
-                          each_lane(time_shape));
+        lanes_store_cells(results + i, seconds - spelling->bias, shapes);
     }
     return i;
 }
 
+static void note_tail(struct spelling *spelling, struct span tail)
+{
+    memcpy(spelling->tail, tail.data, tail.size);
+    memset(spelling->fixed, UINT8_MAX, tail.size);
+    for (size_t at = 1;
+         *tail.data == '.' && at <= FRACTION_DIGITS && at < tail.size && is_digit(tail.data[at]);
+         at++) {
+        spelling->tail[at] = '0';
+        spelling->fixed[at] = 0;
+        spelling->digits[at] = UINT8_MAX;
+    }
+}
+
 size_t KERNEL(time_read_iso_run)(const struct value *cells, size_t count, struct value *results)
 {
-    if (!LANES_ARE_NATIVE || !count)
+    struct value time;
+    int64_t seconds;
+    if (!LANES_ARE_NATIVE || count < LANES || cells->kind != KIND_TEXT)
         return 0;
-    return cells->length == ISO_DATE_SIZE ? read_run(cells, count, results, false)
-                                          : read_run(cells, count, results, true);
+    struct span text = value_span(*cells);
+    if (text.size > ISO_TIME_SIZE + TAIL_SIZE || !scan_iso_start(text, &seconds) ||
+        !scan_iso(text, &time))
+        return 0;
+    struct spelling spelling = {
+        .time_shape = (int64_t)(time.shape - time.length),
+        .bias = CIVIL_DAY_BIAS * TIME_DAY_SECONDS + seconds - time.units,
+        .separator = text.data[ISO_DATE_SIZE],
+    };
+    if (text.size == ISO_DATE_SIZE)
+        return read_run(cells, count, results, &spelling, ISO_DATE_SIZE);
+    if (text.size == ISO_TIME_SIZE)
+        return read_run(cells, count, results, &spelling, ISO_TIME_SIZE);
+    note_tail(&spelling, (struct span){text.data + ISO_TIME_SIZE, text.size - ISO_TIME_SIZE});
+    return read_run(cells, count, results, &spelling, ISO_TIME_SIZE + TAIL_SIZE);
 }

@@ -4,7 +4,6 @@
 #include "engine/value/decimal.h"
 
 enum {
-    FRACTION_DIGITS = 9,
     SHORT_NAME = 3,
 };
 

@@ -8,6 +8,7 @@
 
 enum {
     YEAR_DIGITS = 4,
+    FRACTION_DIGITS = 9,
     ISO_DATE_SIZE = sizeof "YYYY-MM-DD" - 1,
     ISO_TIME_SIZE = sizeof "YYYY-MM-DD HH:MM:SS" - 1,
 };
@@ -133,7 +134,11 @@ ALWAYS_INLINE bool scan_iso(struct span text, struct value *time)
            scan_iso_end((struct span){text.data + size, text.size - size}, time);
 }
 
-/* The same for a run of texts that are all YYYY-MM-DD, or all that with [ T]HH:MM:SS. Returns how
- * many cells it read before it came near another form, or 29 February. `results` may be `cells`. */
+/* The same for a run of texts that differ from the first only in the digits of their date and time.
+ * Returns how many cells it read before it came near another form, or 29 February. `results` may be
+ * `cells`. */
 KERNEL_DECLARE(size_t, time_read_iso_run,
                (const struct value *cells, size_t count, struct value *results));
+
+/* Read one by one before that kernel is tried again. */
+#define CELLS_BETWEEN_RUNS 32

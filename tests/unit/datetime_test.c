@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "engine/aggregate/stamp.h"
 #include "engine/base/cpu.h"
 #include "engine/value/datetime.h"
 
@@ -21,38 +22,64 @@ static void assert_reads(const char *zone, const char *format, const char *text,
     calendar_free(calendar);
 }
 
-/* Any day and hour, real or nearly, and now and then with a wrong byte. */
-static struct value random_iso_cell(uint64_t *seed, size_t length)
+static void assert_same_time(struct value found, struct value wanted)
+{
+    assert_int_equal(found.shape, wanted.shape);
+    assert_true(wanted.kind != KIND_TIME || found.units == wanted.units);
+}
+
+/* Any day and hour, real or nearly, in the form of `usual`, and now and then with a wrong byte. */
+static struct value random_iso_cell(uint64_t *seed, const char *usual)
 {
     char text[64];
-    snprintf(text, sizeof text, "%04d-%02d-%02d%c%02d:%02d:%02d", (int)seeded_below(seed, 10000),
-             (int)seeded_below(seed, 14), (int)seeded_below(seed, 33), " T"[seeded_below(seed, 2)],
-             (int)seeded_below(seed, 25), (int)seeded_below(seed, 61), (int)seeded_below(seed, 62));
+    size_t length = strlen(usual);
+    int end = snprintf(
+        text, sizeof text, "%04d-%02d-%02d%c%02d:%02d:%02d", (int)seeded_below(seed, 10000),
+        (int)seeded_below(seed, 14), (int)seeded_below(seed, 33), " T"[seeded_below(seed, 2)],
+        (int)seeded_below(seed, 25), (int)seeded_below(seed, 61), (int)seeded_below(seed, 62));
+    for (size_t at = (size_t)end; at < length; at++)
+        text[at] = (char)(usual[at] == '7' ? '0' + seeded_below(seed, 10) : (size_t)usual[at]);
     if (!seeded_below(seed, 3))
-        text[seeded_below(seed, length)] = "-:/,; 09T\xb0"[seeded_below(seed, 10)];
+        text[seeded_below(seed, length)] = "-:/,; 09TZ+\xb0"[seeded_below(seed, 12)];
     return value_copy(value_text(text, length), &scratch);
 }
 
 static void runs_of_times_read_as_single_ones(void **state)
 {
     (void)state;
+    static const char *const forms[] = {
+        "2026-01-31",
+        "1999-12-31 23:59:59",
+        "2026-07-01T10:00:00Z",
+        "2026-07-01 10:00:00.7",
+        "2026-07-01T10:00:00.777Z",
+        "2026-07-01 10:00:00.777777+00",
+        "2026-07-01T10:00:00-07:30",
+        "2026-07-01T10:00:00.77777777Z",
+        "2026-07-01T10:00:00.777777777+01:00",
+        "2026-07-01T10:00:00.77777777777",
+    };
+    struct calendar *calendars[] = {NULL, calendar_new("Europe/Paris", NULL)};
     uint64_t seed = 7;
-    for (size_t round = 0; round < 20000; round++) {
+    for (size_t round = 0; round < 60000; round++) {
         assert_true(cpu_choose(targets[round % COUNT_OF(targets)]));
-        const char *usual = seeded_below(&seed, 2) ? "2026-01-31" : "1999-12-31 23:59:59";
+        const char *usual = forms[seeded_below(&seed, COUNT_OF(forms))];
+        const struct calendar *calendar = calendars[seeded_below(&seed, 2)];
         struct value cells[5];
         struct value results[COUNT_OF(cells)];
+        struct value stamps[COUNT_OF(cells)];
         for (size_t i = 0; i < COUNT_OF(cells); i++)
             cells[i] = cell_of(usual);
-        cells[seeded_below(&seed, COUNT_OF(cells))] = random_iso_cell(&seed, strlen(usual));
-        time_from_values(cells, COUNT_OF(cells), results, NULL, &scratch);
+        cells[seeded_below(&seed, COUNT_OF(cells))] = random_iso_cell(&seed, usual);
+        time_from_values(cells, COUNT_OF(cells), results, calendar, &scratch);
+        stamps_of(cells, COUNT_OF(cells), stamps);
         for (size_t i = 0; i < COUNT_OF(cells); i++) {
-            struct value wanted = time_from_value(cells[i], NULL, &scratch);
-            assert_int_equal(results[i].shape, wanted.shape);
-            assert_true(wanted.kind != KIND_TIME || results[i].units == wanted.units);
+            assert_same_time(results[i], time_from_value(cells[i], calendar, &scratch));
+            assert_same_time(stamps[i], stamp_of(cells[i]));
         }
         arena_reset(&scratch);
     }
+    calendar_free(calendars[1]);
 }
 
 static void reads_the_usual_dates(void **state)
