@@ -197,7 +197,7 @@ bool job_watch_notations(struct job *job)
     if (job->plan->query->form != QUERY_ROWS || !(job->writing.format->traits & FORMAT_READS_BACK))
         return true;
     job->spill.notations = &job->notations;
-    return notation_watch_init(&job->notations, job->plan);
+    return notation_watch_init(&job->notations, job->plan, job->options->paths.count <= 1);
 }
 
 static struct cursor *make_cursor(void *inputs)

@@ -21,9 +21,10 @@ enum {
     LONGEST_AMBIGUOUS = 24, /* with a sign, a currency and spaces */
 };
 
-bool notation_watch_init(struct notation_watch *watch, const struct plan *plan)
+bool notation_watch_init(struct notation_watch *watch, const struct plan *plan, bool has_one_input)
 {
     watch->plan = plan;
+    watch->keeps_notations = has_one_input && !plan->query->select;
     watch->findings = memory_zeroed(plan->results.names.count, sizeof *watch->findings);
     return watch->findings != NULL;
 }
@@ -70,6 +71,15 @@ static unsigned add_findings(unsigned known, struct value cell)
     return mark && shows ? known | (is_comma ? NEEDS_COMMA : NEEDS_POINT) : known;
 }
 
+/* Cells that were read with a point are read so again, unless they get among others. */
+static bool is_harmless(const struct notation_watch *watch, const struct value *cells, size_t count)
+{
+    size_t row = 0;
+    while (row < count && cells[row].kind != KIND_TEXT)
+        row++;
+    return row == count || (watch->keeps_notations && !value_point_may_group(cells[row]));
+}
+
 void notation_watch_rows(const struct notation_watch *watch, const struct scanned *scanned,
                          size_t count)
 {
@@ -78,6 +88,8 @@ void notation_watch_rows(const struct notation_watch *watch, const struct scanne
     const struct plan *plan = watch->plan;
     for (size_t column = 0; column < plan->results.names.count; column++) {
         const struct value *cells = scanned->vectors[plan->selected[column]]->cells;
+        if (is_harmless(watch, cells, count))
+            continue;
         unsigned before = watch->findings[column];
         unsigned found = before;
         for (size_t row = 0; row < count; row++) {

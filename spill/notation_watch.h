@@ -11,9 +11,10 @@
 struct notation_watch {
     const struct plan *plan;
     atomic_uint *findings; /* for each result column */
+    bool keeps_notations;  /* each column has one notation throughout */
 };
 
-bool notation_watch_init(struct notation_watch *watch, const struct plan *plan);
+bool notation_watch_init(struct notation_watch *watch, const struct plan *plan, bool has_one_input);
 void notation_watch_release(struct notation_watch *watch);
 
 /* From any thread. Takes NULL too. */

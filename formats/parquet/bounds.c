@@ -1,14 +1,15 @@
 #include "formats/parquet/bounds.h"
 
+#include "engine/base/byte_test.h"
+
 #define SIGN_BIT ((uint64_t)1 << 63)
 
 /* The first 16 bytes as one big-endian number. */
 static inline uint128 rank_of_bytes(struct value cell, bool is_signed)
 {
-    uint128 high = __builtin_bswap64(load64(cell.text)) ^ (is_signed ? SIGN_BIT : 0);
-    uint128 rank = high << 64 | __builtin_bswap64(load64(cell.text + sizeof(uint64_t)));
-    size_t excess = (sizeof rank - size_min(cell.length, sizeof rank)) * 8;
-    return rank >> excess << excess;
+    const signed char *mask = first_bytes_mask(size_min(cell.length, sizeof(uint128)));
+    uint128 high = __builtin_bswap64(load64(cell.text) & load64(mask)) ^ (is_signed ? SIGN_BIT : 0);
+    return high << 64 | __builtin_bswap64(load64(cell.text + 8) & load64(mask + 8));
 }
 
 /* A negative double's bits rise as it falls. */

@@ -15,6 +15,13 @@
 enum {
     ZSTD_LEVEL = 1,
     HEADER_ROOM = 64,
+
+    /* Values shorter than this gain mostly from the coding of their bytes. Seeking fewer matches
+     * among them is a third quicker, and costs little room. */
+    SHORT_VALUE_SIZE = 24,
+    SHORT_VALUE_LEVEL = -4,
+    CODES_LITERALS =
+        1, /* which such levels do not by themselves; its name varies with the release */
 };
 
 bool chunk_writer_init(struct chunk_writer *writer, const struct parquet_staging *staging,
@@ -64,6 +71,17 @@ static void put_header(struct chunk_writer *writer, enum page_type type, size_t 
     thrift_put_stop(&header);
 }
 
+static size_t compress_page(ZSTD_CCtx *zstd, char *to, size_t room, struct span content,
+                            size_t count)
+{
+    bool are_short = content.size < count * SHORT_VALUE_SIZE;
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel,
+                           are_short ? SHORT_VALUE_LEVEL : ZSTD_LEVEL);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, are_short ? ZSTD_MINMATCH_MAX : 0);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_literalCompressionMode, CODES_LITERALS);
+    return ZSTD_compress2(zstd, to, room, content.data, content.size);
+}
+
 static bool put_page(struct chunk_writer *writer, enum page_type type, size_t count,
                      struct span content)
 {
@@ -73,7 +91,7 @@ static bool put_page(struct chunk_writer *writer, enum page_type type, size_t co
         return false;
     /* The header comes first, but holds the size and checksum of what follows it. */
     to += HEADER_ROOM;
-    size_t size = ZSTD_compressCCtx(writer->zstd, to, room, content.data, content.size, ZSTD_LEVEL);
+    size_t size = compress_page(writer->zstd, to, room, content, count);
     if (ZSTD_isError(size))
         return fail(STATUS_SYSTEM, "cannot compress a Parquet page: %s", ZSTD_getErrorName(size));
     size_t start = writer->out.size;

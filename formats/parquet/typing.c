@@ -7,6 +7,7 @@
 #include "engine/value/number.h"
 #include "engine/value/text.h"
 #include "engine/value/wide.h"
+#include "formats/parquet/typing_kernel.h"
 
 enum seen {
     SEEN_TEXT = 1 << 0,
@@ -30,19 +31,10 @@ enum {
     WIDE_DIGITS = 38,   /* in 128, which is the most that other programs read */
     NANOS_IN_MICRO = PARQUET_NANOS / PARQUET_MICROS,
     DATE_SIZE = sizeof "2026-01-05" - 1,
+    CELLS_BETWEEN_RUNS = 16, /* seen one by one before the kernel is tried again */
 };
 
 #define FARTHEST_NANO_SECONDS (INT64_MAX / PARQUET_NANOS - 1)
-
-/* One to eight digits without a leading zero, read without branching on how many there are. */
-static inline bool read_short_integer(struct span text, int64_t *number)
-{
-    if (text.size > sizeof(uint64_t))
-        return false;
-    uint64_t digits = (load64(text.data) ^ EACH_BYTE('0')) << (sizeof(uint64_t) - text.size) * 8;
-    *number = (int64_t)word_as_number(digits);
-    return !(word_bytes_above(digits, 9) | ((text.data[0] == '0') & (text.size > 1)));
-}
 
 static const char *read_digits(const char *at, const char *end, uint64_t *units)
 {
@@ -174,17 +166,15 @@ bool parquet_recognize(const struct value *cells, size_t count, struct value *va
                        struct parquet_profile *profile, struct arena *arena)
 {
     int64_t largest_short = -1;
-    for (size_t i = 0; i < count; i++) {
-        int64_t number;
-        if (cells[i].kind == KIND_TEXT && read_short_integer(value_span(cells[i]), &number)) {
-            values[i] = value_number(number, 0);
-            largest_short = number > largest_short ? number : largest_short;
-            continue;
+    for (size_t i = 0; i < count;) {
+        i += KERNEL_PICK(parquet_read_short_integers)(cells + i, count - i, values + i,
+                                                      &largest_short);
+        for (size_t end = size_min(i + CELLS_BETWEEN_RUNS, count); i < end; i++) {
+            values[i] = cells[i];
+            profile->seen |= see(profile, &values[i], arena);
+            if (profile->seen & SEEN_TEXT)
+                return false;
         }
-        values[i] = cells[i];
-        profile->seen |= see(profile, &values[i], arena);
-        if (profile->seen & SEEN_TEXT)
-            return false;
     }
     if (largest_short >= 0) {
         see_size(profile, (uint128)largest_short, 0);
