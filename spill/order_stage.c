@@ -46,9 +46,10 @@ static void encode_order(const struct order_stage *self, const struct rows *rows
     for (const struct plan_order *by = self->order; by < self->order + self->order_count; by++) {
         struct value cell = rows->columns[by->column].cells[row];
         unsigned style = KEY_BY_VALUE | (by->descending ? KEY_DESCENDING : 0);
+        bool is_key = by->column < self->columns->key_count;
+        style |= is_key ? 0 : KEY_DENSE;
         /* Missing stays last even where keys are in byte order. */
-        if (self->options.plan->query->byte_order && by->column < self->columns->key_count &&
-            cell.kind != KIND_MISSING)
+        if (is_key && self->options.plan->query->byte_order && cell.kind != KIND_MISSING)
             style |= KEY_BYTES;
         else if (cell.kind == KIND_TEXT)
             cell = in_plain_notation(cell, scratch);

@@ -257,7 +257,19 @@ static void sort_stretch(const char *entries, struct stretch stretch, uint64_t *
     }
 }
 
+/* As the groups of sorted input are. Other entries show at once that they are not. */
+static bool are_in_order(const char *entries, const uint64_t *handles, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (comes_before(entry_at(entries, handles[i]).key, entry_at(entries, handles[i - 1]).key,
+                         0))
+            return false;
+    }
+    return true;
+}
+
 void radix_sort(const char *entries, uint64_t *handles, uint64_t *spare, size_t count)
 {
-    sort_stretch(entries, (struct stretch){handles, count, 0}, spare);
+    if (!are_in_order(entries, handles, count))
+        sort_stretch(entries, (struct stretch){handles, count, 0}, spare);
 }

@@ -12,6 +12,8 @@
  * number has the count and digits complemented. The end byte says whether the text is the shortest
  * spelling of that value or sorts before or after it; if it is not, the text and 00 follow.
  *
+ * A dense key has its first DENSE_DIGITS digits, padded with zeros, as one binary number.
+ *
  * A descending key has every byte complemented, unless it is missing or (all). */
 #include "engine/value/key.h"
 
@@ -20,6 +22,13 @@
 #include "engine/value/digits.h"
 #include "engine/value/key_tag.h"
 #include "engine/value/text.h"
+#include "engine/value/wide.h"
+
+enum {
+    DENSE_DIGITS = 18,
+    DENSE_SHIFT = 4, /* lets them fill eight bytes */
+    DENSE_SIZE = 10, /* with the tag and the end byte */
+};
 
 /* A plain number, -?digits[.digits], without its needless zeros. */
 struct plain_number {
@@ -74,7 +83,24 @@ static char *copy_digits(char *to, struct span digits, bool complement)
     return to + digits.size;
 }
 
-static char *write_number(char *to, const struct plain_number *number, struct span text)
+static inline uint64_t dense_bytes(uint64_t digits)
+{
+    return __builtin_bswap64(digits << DENSE_SHIFT);
+}
+
+/* Returns the new end of the digits. */
+static char *make_dense(char *digits, const char *end, bool is_negative)
+{
+    uint64_t first = 0;
+    const char *rest = digits;
+    for (size_t i = 0; i < DENSE_DIGITS; i++)
+        first = 10 * first + (uint64_t)(rest < end ? *rest++ - '0' : 9 * is_negative);
+    store64(digits, dense_bytes(first));
+    return (char *)memmove(digits + sizeof first, rest, (size_t)(end - rest)) + (end - rest);
+}
+
+static char *write_number(char *to, const struct plain_number *number, struct span text,
+                          unsigned style)
 {
     size_t digits = size_min(number->whole.size, TAG_DIGITS);
     *to++ = (char)(number->is_negative ? TAG_NEGATIVE - digits : TAG_POSITIVE + digits);
@@ -83,8 +109,9 @@ static char *write_number(char *to, const struct plain_number *number, struct sp
         store32(to, __builtin_bswap32(number->is_negative ? ~count : count));
         to += sizeof count;
     }
-    to = copy_digits(to, number->whole, number->is_negative);
-    to = copy_digits(to, number->fraction, number->is_negative);
+    char *end = copy_digits(to, number->whole, number->is_negative);
+    end = copy_digits(end, number->fraction, number->is_negative);
+    to = style & KEY_DENSE ? make_dense(to, end, number->is_negative) : end;
     *to++ = (char)(number->end + (number->is_negative ? END_NEGATIVE : 0));
     if (number->end == END_SHORTEST)
         return to;
@@ -144,7 +171,7 @@ ALWAYS_INLINE bool append_usual(struct span text, unsigned style, struct buffer 
     uint8_t first = (uint8_t)text.data[0];
     bool may_be_number = first <= '9' && !(style & KEY_BYTES);
     if (may_be_number && !any_byte(text, is_not_digit)) {
-        if (first == '0' || text.size >= TAG_DIGITS)
+        if (first == '0' || text.size >= TAG_DIGITS || (style & KEY_DENSE))
             return false;
         append_verbatim(out, TAG_POSITIVE + text.size, text, END_SHORTEST);
         return true;
@@ -162,12 +189,13 @@ static void append_text(struct span text, unsigned style, struct buffer *out)
     struct plain_number number = {0};
     bool is_number = !(style & KEY_BYTES) && split_number(text, &number);
     bool is_verbatim = !is_number && !any_byte(text, needs_escape);
-    char *to = buffer_reserve(out, is_verbatim ? text.size + 2 : 2 * text.size + 8);
+    char *to = buffer_reserve(out, is_verbatim ? text.size + 2 : 2 * text.size + 8 + DENSE_SIZE);
     if (to && is_verbatim)
         append_verbatim(out, TAG_TEXT, text, '\0');
     else if (to)
-        out->size +=
-            (size_t)((is_number ? write_number(to, &number, text) : write_escaped(to, text)) - to);
+        out->size += (size_t)((is_number ? write_number(to, &number, text, style)
+                                         : write_escaped(to, text)) -
+                              to);
 }
 
 /* For a number above zero. It is printed in place: reading its digits back would stall. */
@@ -189,7 +217,8 @@ ALWAYS_INLINE bool append_ascending(struct value value, unsigned style, struct b
     char digits[DECIMAL_TEXT_MAX + READ_SLACK];
     if ((style & KEY_BY_VALUE) && value_is_number(value) && value.scale)
         value = decimal_trim(value, scratch);
-    if (value.kind == KIND_NUMBER && !value.scale && value.units > 0 && !(style & KEY_BYTES)) {
+    if (value.kind == KIND_NUMBER && !value.scale && value.units > 0 &&
+        !(style & (KEY_BYTES | KEY_DENSE))) {
         append_whole(value, out);
         return true;
     }
@@ -222,8 +251,29 @@ static NEVER_INLINE void append_any(struct value value, unsigned style, struct b
         store64(out->data + i, ~load64(out->data + i));
 }
 
+/* The fast lane for a KIND_NUMBER by value, which it need not print. */
+ALWAYS_INLINE bool append_dense(struct value number, unsigned style, struct buffer *out)
+{
+    uint64_t magnitude = magnitude_of(number.units);
+    unsigned digits = (unsigned)size_max(small_digits(magnitude), number.scale);
+    if (digits > DENSE_DIGITS || !buffer_has_room(out, DENSE_SIZE))
+        return false;
+    uint64_t is_negative = -(uint64_t)(number.units < 0);
+    uint64_t reversal = -(uint64_t)((style & KEY_DESCENDING) != 0);
+    uint64_t padded = magnitude * (uint64_t)decimal_powers[DENSE_DIGITS - digits];
+    padded = (padded ^ is_negative) + ((uint64_t)decimal_powers[DENSE_DIGITS] & is_negative);
+    char *to = out->data + out->size;
+    out->size += DENSE_SIZE;
+    to[0] = (char)((TAG_POSITIVE + digits - number.scale) ^ is_negative ^ reversal);
+    store64(to + 1, dense_bytes(padded) ^ reversal);
+    to[DENSE_SIZE - 1] = (char)((END_SHORTEST + (END_NEGATIVE & is_negative)) ^ reversal);
+    return true;
+}
+
 void key_encode(struct value value, unsigned style, struct buffer *out, struct arena *scratch)
 {
+    if (value.kind == KIND_NUMBER && (style & KEY_DENSE) && append_dense(value, style, out))
+        return;
     if (UNLIKELY(value.kind != KIND_TEXT || (style & KEY_DESCENDING) ||
                  !append_usual(value_span(value), style, out)))
         append_any(value, style, out, scratch);
@@ -265,6 +315,14 @@ static NEVER_INLINE struct value read_escaped(struct reader *in, struct span sta
 
 ALWAYS_INLINE struct value read_text(struct reader *in, struct arena *arena)
 {
+    /* A short text that ends the key needs no search. */
+    struct span rest = {in->at, reader_left(in) - 1};
+    if (rest.size - 1 < sizeof(sixteen_bytes) && !rest.data[rest.size] &&
+        !any_byte(rest, needs_escape)) {
+        in->at = in->end;
+        return (struct value){.text = rest.data,
+                              .shape = value_shape(KIND_TEXT, (uint32_t)rest.size, 0, 0)};
+    }
     struct reader ahead = *in;
     struct span text = read_until_below(&ahead, ESCAPE + 1);
     bool is_whole = !reader_byte(&ahead);

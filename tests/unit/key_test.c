@@ -134,11 +134,58 @@ static void a_number_has_the_key_of_its_text(void **state)
     arena_release(&arena);
 }
 
+/* Of up to twenty digits and decimals, many of them zeros; or text. */
+static struct value random_cell(uint64_t *seed, struct arena *arena)
+{
+    struct sample sample = random_text(seed);
+    if (!seeded_below(seed, 3))
+        return value_copy(value_text(sample.text, sample.size), arena);
+    int64_t units = 0;
+    for (size_t digits = seeded_below(seed, 20); digits && units < INT64_MAX / 10; digits--)
+        units = units * 10 + "0019"[seeded_below(seed, 4)] - '0';
+    return value_number(seeded_below(seed, 3) ? units : -units,
+                        (unsigned)seeded_below(seed, 1 + seeded_below(seed, 21)));
+}
+
+static int order_of(const struct value cells[2], unsigned style, struct arena *arena)
+{
+    struct buffer keys[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        assert_non_null(buffer_reserve(&keys[i], 1));
+        key_encode(cells[i], style, &keys[i], arena);
+    }
+    struct span one = buffer_span(&keys[0]);
+    struct span other = buffer_span(&keys[1]);
+    int order = sign(span_compare(one, other));
+    assert_true(!order || shared_prefix(one, other, 0) < size_min(one.size, other.size));
+    buffer_release(&keys[0]);
+    buffer_release(&keys[1]);
+    return order;
+}
+
+static void dense_keys_order_as_others_do(void **state)
+{
+    (void)state;
+    uint64_t seed = 2;
+    struct arena arena = {0};
+    for (int pair = 0; pair < 4 * PAIRS; pair++) {
+        unsigned style = KEY_BY_VALUE | (pair % 2 ? KEY_DESCENDING : 0);
+        struct value cells[] = {random_cell(&seed, &arena), random_cell(&seed, &arena)};
+        if (!seeded_below(&seed, 8))
+            cells[1] = value_to_text(cells[0], &arena);
+        assert_int_equal(order_of(cells, style | KEY_DENSE, &arena),
+                         order_of(cells, style, &arena));
+        arena_reset(&arena);
+    }
+    arena_release(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_order_like_their_texts),
         cmocka_unit_test(a_number_has_the_key_of_its_text),
+        cmocka_unit_test(dense_keys_order_as_others_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
