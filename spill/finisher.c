@@ -118,24 +118,11 @@ static void finish_column(struct finisher *self, size_t index)
     column->kinds = kinds;
 }
 
-static void decode_keys(struct finisher *self)
-{
-    struct row_batch *groups = &self->groups;
-    for (size_t i = 0; i < self->plan->key_count; i++) {
-        struct vector *column = &groups->columns[i];
-        column->kinds = key_decode_column(self->keys, groups->count, column->cells, &groups->arena);
-        key_notations_restore(self->plan, i, column->cells, groups->count);
-    }
-    bool is_damaged = false;
-    for (size_t row = 0; row < groups->count; row++)
-        is_damaged |= self->keys[row].damaged | (self->keys[row].at != self->keys[row].end);
-    if (is_damaged)
-        group_entry_damaged();
-}
-
 static NEVER_INLINE bool deliver(struct finisher *self)
 {
-    decode_keys(self);
+    group_keys_decode(self->plan, self->keys, &self->groups);
+    for (size_t i = 0; i < self->plan->key_count; i++)
+        key_notations_restore(self->plan, i, self->groups.columns[i].cells, self->groups.count);
     for (size_t i = 0; i < self->plan->call_count; i++)
         finish_column(self, i);
     struct rows groups = row_batch_rows(&self->groups);

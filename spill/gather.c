@@ -342,10 +342,34 @@ bool gather_add(struct gather *gather, const struct scanned *scanned)
     return true;
 }
 
+bool gather_absorb(struct gather *gather, struct row_batch *keys, const struct span *payloads,
+                   uint64_t shift)
+{
+    if (!table_find(gather->table, keys->columns, keys->count, gather->records))
+        return false;
+    const struct group_format *format = gather->options.format;
+    struct absorption absorption = {table_arena(gather->table), shift};
+    for (size_t row = 0; row < keys->count; row++) {
+        if (!group_entry_absorb(format, gather->records[row], payloads[row], &absorption, false))
+            return group_entry_damaged();
+    }
+    return table_footprint(gather->table) <= gather->options.memory || gather_unload(gather);
+}
+
+size_t gather_group_count(const struct gather *gather)
+{
+    return table_count(gather->table);
+}
+
+bool gather_has_unloaded(const struct gather *gather)
+{
+    return gather->has_unloaded;
+}
+
 struct gather_holdings gather_holdings(const struct gather *gather)
 {
     const struct plan *plan = gather->plan;
-    struct gather_holdings holdings = {gather->has_unloaded, table_footprint(gather->table), 0};
+    struct gather_holdings holdings = {table_footprint(gather->table), 0};
     for (size_t i = 0; i < plan->state_count; i++) {
         const struct state *state = &plan->states[i];
         for (size_t group = 0; state->type->has_bag && group < table_count(gather->table);

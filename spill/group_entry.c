@@ -272,6 +272,18 @@ bool group_entry_add_shifted(struct combiner *combiner, struct entry entry, uint
     return sorter_end(sorter);
 }
 
+bool group_keys_decode(const struct plan *plan, struct reader *keys, struct row_batch *groups)
+{
+    for (size_t i = 0; i < plan->key_count; i++) {
+        struct vector *column = &groups->columns[i];
+        column->kinds = key_decode_column(keys, groups->count, column->cells, &groups->arena);
+    }
+    bool is_damaged = false;
+    for (size_t row = 0; row < groups->count; row++)
+        is_damaged |= keys[row].damaged | (keys[row].at != keys[row].end);
+    return !is_damaged || group_entry_damaged();
+}
+
 size_t group_leading_size(const struct plan *plan, size_t count, struct span key)
 {
     struct reader in = reader_of(key);

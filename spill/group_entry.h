@@ -11,6 +11,7 @@
 #pragma once
 
 #include "engine/plan/plan.h"
+#include "engine/row_batch.h"
 #include "spill/sorter.h"
 
 enum {
@@ -84,6 +85,9 @@ bool group_entry_add_shifted(struct combiner *combiner, struct entry entry, uint
 /* For struct sort_options; the context is the format. */
 struct combiner *group_combiner_new(const void *context);
 size_t group_key_size(const void *context, struct span key);
+
+/* Fills the first columns of `groups` from a reader of each row's key. */
+bool group_keys_decode(const struct plan *plan, struct reader *keys, struct row_batch *groups);
 
 /* The bytes that the plan's first `count` keys take at the start of `key`, or all if it is cut. */
 size_t group_leading_size(const struct plan *plan, size_t count, struct span key);

@@ -6,7 +6,6 @@
 #include "engine/base/memory.h"
 #include "engine/base/threads.h"
 #include "spill/finisher.h"
-#include "spill/gather.h"
 
 /* A growing cell doubles, and is then formatted or sorted. */
 #define COPIES_OF_A_RESULT 8
@@ -80,12 +79,9 @@ void groupby_free(struct groupby *groupby)
     memory_free(groupby);
 }
 
-static bool gather_rows(void *context, size_t thread, const struct scanned *scanned)
+struct gather *groupby_gather(struct groupby *groupby, size_t thread)
 {
-    struct groupby *groupby = context;
     struct gather **gather = &groupby->lanes[thread].gather;
-    if (!scanned)
-        return true;
     if (!*gather)
         *gather = gather_new(&(struct gather_options){
             .format = &groupby->format,
@@ -93,7 +89,15 @@ static bool gather_rows(void *context, size_t thread, const struct scanned *scan
             .memory = groupby->options.memory / 2 / groupby->options.threads,
             .buffer_rows = groupby->options.buffer_rows,
         });
-    return *gather && gather_add(*gather, scanned);
+    return *gather;
+}
+
+static bool gather_rows(void *context, size_t thread, const struct scanned *scanned)
+{
+    if (!scanned)
+        return true;
+    struct gather *gather = groupby_gather(context, thread);
+    return gather && gather_add(gather, scanned);
 }
 
 bool groupby_read(struct groupby *groupby, struct cursor_maker cursors, struct row_judge *judge)
@@ -123,9 +127,9 @@ static void let_bags_stay(struct groupby *groupby)
     for (size_t i = 0; i < groupby->options.threads; i++) {
         if (!groupby->lanes[i].gather)
             continue;
-        struct gather_holdings holdings = gather_holdings(groupby->lanes[i].gather);
-        if (holdings.has_unloaded)
+        if (gather_has_unloaded(groupby->lanes[i].gather))
             return;
+        struct gather_holdings holdings = gather_holdings(groupby->lanes[i].gather);
         tables += holdings.footprint;
         largest_group += holdings.largest_bag;
     }

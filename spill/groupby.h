@@ -4,7 +4,7 @@
  * Call order: new; read, or add saved entries to its sort; then write, or seal and save. */
 #pragma once
 
-#include "spill/group_entry.h"
+#include "spill/gather.h"
 #include "spill/reading.h"
 #include "spill/sort.h"
 
@@ -21,9 +21,11 @@ bool groupby_read(struct groupby *groupby, struct cursor_maker cursors, struct r
  * frees the sink. */
 bool groupby_write(struct groupby *groupby, struct sink_opener *opener);
 
-/* For saved partial results: the sort that holds the groups' entries, and their format. */
+/* For saved partial results: the sort that holds the groups' entries, their format, and a
+ * thread's table, which is NULL on failure. */
 struct sort *groupby_sort(struct groupby *groupby);
 const struct group_format *groupby_format(const struct groupby *groupby);
+struct gather *groupby_gather(struct groupby *groupby, size_t thread);
 
 /* Unloads the tables and seals the sort. Half of the memory is then free. */
 bool groupby_seal(struct groupby *groupby);

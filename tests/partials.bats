@@ -23,6 +23,25 @@ merges_like_one_pass() {
     for_each_query merges_like_one_pass
 }
 
+# merges_pooled OPTION...: one thread with this many partials unites them in a table.
+merges_pooled() {
+    groupx "$@" {10..23}.csv >expected
+    for n in {10..23}; do groupx "$@" --partial -o "$n.gxp" "$n.csv"; done
+    groupx merge -j 1 {10..23}.gxp | cmp - expected
+    within 16 groupx merge -j 1 -m 16M -o small.csv {10..23}.gxp
+    cmp small.csv expected
+}
+
+@test "many partials merge alike, whether their keys repeat, differ, are long or fill the memory" {
+    for n in {10..23}; do shard "$n" 200 >"$n.csv"; done
+    merges_pooled -g 'k, v - 50, t' --rollup -a 'count(), sum(v), first(n), last(n), max(t), corr(v, n), approx_distinct(n)'
+    merges_pooled -g n --order bytes -a 'last(t)'
+    for n in 12 17; do printf '%0*d,1,t,1,1\n' 40 1 300 1 100000 1 >>$n.csv; done
+    merges_pooled -g k -a 'first(n), sum(v)'
+    for n in 10 11 20; do shard $n 60000 90001 >$n.csv; done
+    merges_pooled -g k -a 'last(n), sum(v), var(v)'
+}
+
 @test "shards without rows merge too" {
     for n in 1 2 3; do shard $n 0 >$n.csv; done
     for_each_query merges_like_one_pass

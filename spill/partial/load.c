@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/threads.h"
+#include "spill/partial/pool.h"
 
 struct loading {
     struct groupby *groupby;
@@ -12,6 +13,12 @@ struct loading {
     struct ledger *ledger;
     struct buffer accepted; /* the last query that fitted, encoded */
     bool has_closed_first;
+    bool pools;
+};
+
+struct loader {
+    struct sorter *sorter;
+    struct pool pool;
 };
 
 struct plan *partial_plan(const struct partial_header *header, const char *name)
@@ -73,7 +80,7 @@ static bool admit(struct loading *self, const struct partial_header *header, con
     return is_admitted;
 }
 
-static bool add_shifted(const struct group_format *format, struct block_source *blocks,
+static void add_shifted(const struct group_format *format, struct block_source *blocks,
                         uint64_t shift, struct sorter *sorter)
 {
     struct combiner *combiner = group_combiner_new(format);
@@ -85,25 +92,25 @@ static bool add_shifted(const struct group_format *format, struct block_source *
     merge_free(merge);
     if (combiner)
         combiner->free(combiner);
-    return !failed_here();
 }
 
-static bool add_blocks(struct loading *self, size_t thread, struct gxp_reader *reader,
+static bool add_blocks(struct loading *self, struct loader *loader, struct gxp_reader *reader,
                        uint64_t shift)
 {
     const struct group_format *format = groupby_format(self->groupby);
-    struct sorter *sorter = sort_sorter(groupby_sort(self->groupby), thread);
-    bool is_added = shift && format->has_positions
-                        ? add_shifted(format, &reader->source, shift, sorter)
-                        : sorter_add_run(sorter, &reader->source);
+    struct block_source *rest = pool_skim(&loader->pool, &reader->source, shift);
+    if (rest && shift && format->has_positions)
+        add_shifted(format, rest, shift, loader->sorter);
+    else if (rest)
+        sorter_add_run(loader->sorter, rest);
     if (reader->frames > 1)
         self->ledger->has_entries = true;
-    return is_added;
+    return !failed_here();
 }
 
 /* A stream's turn ends after its first header, so that streams load side by side. Where positions
  * matter it lasts to the end, because more partials may follow in the same stream. */
-static bool load_stream(struct loading *self, size_t thread, size_t index,
+static bool load_stream(struct loading *self, struct loader *loader, size_t index,
                         struct gxp_reader *reader)
 {
     bool keeps_turn = groupby_format(self->groupby)->has_positions;
@@ -121,7 +128,7 @@ static bool load_stream(struct loading *self, size_t thread, size_t index,
             turns_pass(&self->turns);
         arena_reset(&arena);
         going =
-            going && add_blocks(self, thread, reader, shift) && gxp_begin(reader, &header, &arena);
+            going && add_blocks(self, loader, reader, shift) && gxp_begin(reader, &header, &arena);
     }
     arena_release(&arena);
     if (keeps_turn && !failed())
@@ -133,13 +140,18 @@ static void load_streams(void *context, size_t thread)
 {
     struct loading *self = context;
     const struct partial_streams *streams = self->streams;
+    struct loader loader = {
+        sort_sorter(groupby_sort(self->groupby), thread),
+        {.gather = self->pools ? groupby_gather(self->groupby, thread) : NULL,
+         .plan = groupby_format(self->groupby)->plan},
+    };
     bool going = true;
     for (size_t index; going && (index = self->next_stream++) < streams->count;) {
         error_locate((struct position){index, 0});
         bool is_first = !index && streams->first;
         struct gxp_reader *reader =
             is_first ? streams->first : streams->open(streams->context, index);
-        going = reader && load_stream(self, thread, index, reader);
+        going = reader && load_stream(self, &loader, index, reader);
         if (reader)
             streams->close(streams->context, reader);
         if (is_first)
@@ -157,6 +169,7 @@ bool partials_load(struct groupby *groupby, size_t threads, const struct partial
         .streams = streams,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .ledger = ledger,
+        .pools = pool_may_help(groupby_format(groupby), streams->count / threads),
     };
     turns_init(&self.turns);
     bool done = threads_run(size_min(threads, streams->count), load_streams, &self);

@@ -1,5 +1,5 @@
-/* Loading saved partial results into a group-by. Each is checked to its end and copied among the
- * job's own runs, so any number of them needs few descriptors, and pipes will do. */
+/* Loading saved partial results into a group-by. Each is checked to its end and copied into the
+ * job's own tables or runs, so any number of them needs few descriptors, and pipes will do. */
 #pragma once
 
 #include "spill/groupby.h"

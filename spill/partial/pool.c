@@ -1,0 +1,128 @@
+#include "spill/partial/pool.h"
+
+#include "engine/base/byte_test.h"
+#include "engine/base/error.h"
+#include "engine/row_batch.h"
+#include "engine/value/key.h"
+
+/* Fewer do not repay filling the table and emptying it. */
+#define FEWEST_PARTIALS 12
+
+/* A larger table misses the cache so often that merging is as quick. */
+#define MOST_GROUPS (512 * KIB)
+
+/* From the second partial on, one entry in this many must have found its group. */
+#define ENTRIES_PER_HIT 16
+
+/* A larger block holds a huge entry, which is better not copied. */
+#define LARGEST_BLOCK (2 * BLOCK_SIZE)
+
+struct unpacking {
+    struct row_batch keys;
+    struct reader key_readers[BATCH_ROWS];
+    struct span payloads[BATCH_ROWS];
+};
+
+bool pool_may_help(const struct group_format *format, size_t partials)
+{
+    return partials >= FEWEST_PARTIALS && !format->has_bags && format->plan->key_count;
+}
+
+/* In whole vectors, so that the next key's loads match these stores and need not wait for them. The
+ * block holds at least the shared bytes before the suffix. */
+static inline void spell_key(char *to, const char *last, struct coded_entry entry)
+{
+    for (size_t at = 0; at < entry.shared + entry.suffix.size; at += sizeof(sixteen_bytes)) {
+        sixteen_bytes old;
+        sixteen_bytes new;
+        sixteen_bytes is_old;
+        size_t from_last = size_min(at, entry.shared);
+        memcpy(&old, last + from_last, sizeof old);
+        memcpy(&new, entry.suffix.data - entry.shared + at, sizeof new);
+        memcpy(&is_old, first_bytes_mask(size_min(entry.shared - from_last, sizeof old)),
+               sizeof old);
+        new ^= (new ^ old) & is_old;
+        memcpy(to + at, &new, sizeof new);
+    }
+}
+
+/* Reads a batch of entries. `last` is the key before them, and becomes their last. */
+static bool unpack(struct unpacking *batch, struct reader *block, struct span *last)
+{
+    struct row_batch *keys = &batch->keys;
+    struct reader in = *block;
+    struct span key = *last;
+    while (reader_left(&in) && !row_batch_is_full(keys)) {
+        struct coded_entry entry = block_read_entry(&in);
+        if (UNLIKELY(entry.shared > key.size || in.damaged))
+            return group_entry_damaged();
+        size_t size = entry.shared + entry.suffix.size;
+        char *to = arena_alloc(&keys->arena, size + sizeof(sixteen_bytes));
+        if (UNLIKELY(!to))
+            return false;
+        spell_key(to, key.data, entry);
+        key = (struct span){to, size};
+        batch->key_readers[keys->count] = (struct reader){to, to + size, false};
+        batch->payloads[keys->count++] = entry.payload;
+    }
+    *block = in;
+    *last = key;
+    return true;
+}
+
+static bool absorb_block(struct pool *pool, struct unpacking *batch, struct span block,
+                         uint64_t shift)
+{
+    struct reader in = reader_of(block);
+    struct buffer kept = {0};
+    struct span last = {block.data, 0};
+    bool going = true;
+    while (going && reader_left(&in)) {
+        row_batch_clear(&batch->keys);
+        going = unpack(batch, &in, &last) &&
+                group_keys_decode(pool->plan, batch->key_readers, &batch->keys) &&
+                gather_absorb(pool->gather, &batch->keys, batch->payloads, shift);
+        pool->entries += batch->keys.count;
+        kept.size = 0;
+        buffer_append(&kept, last.data, last.size);
+        last = buffer_span(&kept);
+        going = going && last.data;
+    }
+    buffer_release(&kept);
+    return going;
+}
+
+static bool next_of_rest(struct block_source *source, struct span *block)
+{
+    struct pool *pool = CONTAINER_OF(source, struct pool, rest);
+    *block = pool->first_block;
+    pool->first_block.size = 0;
+    return block->size || pool->blocks->next(pool->blocks, block);
+}
+
+static bool has_few_hits(const struct pool *pool)
+{
+    uint64_t hits = pool->entries - gather_group_count(pool->gather);
+    return pool->partials >= 2 && hits < pool->entries / ENTRIES_PER_HIT;
+}
+
+static bool is_outgrown(const struct pool *pool)
+{
+    return gather_has_unloaded(pool->gather) || gather_group_count(pool->gather) > MOST_GROUPS;
+}
+
+struct block_source *pool_skim(struct pool *pool, struct block_source *blocks, uint64_t shift)
+{
+    if (!pool->gather || is_outgrown(pool) || has_few_hits(pool))
+        return blocks;
+    pool->partials++;
+    pool->rest = (struct block_source){next_of_rest, blocks->name};
+    pool->blocks = blocks;
+    struct unpacking batch;
+    bool going = row_batch_init(&batch.keys, pool->plan->key_count, pool->plan->batch_rows);
+    while ((going = going && blocks->next(blocks, &pool->first_block)) &&
+           pool->first_block.size <= LARGEST_BLOCK && !is_outgrown(pool))
+        going = absorb_block(pool, &batch, pool->first_block, shift);
+    row_batch_release(&batch.keys);
+    return going ? &pool->rest : NULL;
+}
