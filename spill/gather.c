@@ -143,6 +143,7 @@ static void update_states(struct gather *gather, struct slice slice, struct aren
             .state = state,
             .count = slice.count,
             .records = gather->records,
+            .is_one_group = caches && !gather->plan->key_count,
             .inputs = gather->input_list,
             .position = slice.scanned->batch.position,
             .rows = slice.scanned->rows + slice.first,

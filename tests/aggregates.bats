@@ -182,3 +182,12 @@ of() {
             in.csv <<<"a,b,c,d"$'\n'"$(cat wanted)"
     done
 }
+
+@test "several aggregates share the many different cells of one group" {
+    { seq 700000 && seq 5 100000 700000 && printf '%05000d\n' 1 1 1 2; } >in.csv
+    for threads in 1 2; do
+        prints groupx -j $threads --names v --no-output-header \
+            -a 'count(distinct v), length(mode(v)), count(distinct v) + 1, sum(distinct length(v)), length(most_common(v, 3))' \
+            in.csv <<<'700002,5000,700003,5021,5009'
+    done
+}

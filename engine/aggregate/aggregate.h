@@ -33,6 +33,7 @@ struct update {
     const struct state *state;
     size_t count;
     char *const *records;
+    bool is_one_group; /* all the records are the same, so rows can be united in registers first */
     const struct vector *const *inputs; /* flat */
     struct position position;           /* of the batch; see update_position() */
     const uint16_t *rows;
@@ -122,8 +123,8 @@ struct aggregate {
     void (*take)(const struct finishing *finishing, struct span key, uint64_t repeats);
 
     /* Optional: the same outcome as take(), from the whole bag, unsorted, where it never left
-     * memory. May use TAKE_ALL_BYTES of scratch for each item. */
-    void (*take_all)(const struct finishing *finishing, const struct bag *bag);
+     * memory. May use TAKE_ALL_BYTES of scratch for each item, and rearrange the bag. */
+    void (*take_all)(const struct finishing *finishing, struct bag *bag);
 
     /* An error value fails the job. */
     struct value (*finish)(const struct finishing *finishing);

@@ -22,11 +22,27 @@ bool bag_grow(struct bag *bag, size_t size, struct arena *arena)
     struct bag_chunk *chunk = arena_alloc(arena, sizeof *chunk + capacity + PRIVATE_SLACK);
     if (!chunk)
         return false;
-    *chunk = (struct bag_chunk){bag->newest, (uint32_t)capacity, bag->size};
+    chunk->capacity = (uint32_t)capacity;
+    bag_give_chunk(bag, chunk);
+    return true;
+}
+
+void bag_give_chunk(struct bag *bag, struct bag_chunk *chunk)
+{
+    *chunk = (struct bag_chunk){bag->newest, chunk->capacity, bag->size};
     bag->newest = chunk;
     bag->size = 0;
-    bag->room = (uint32_t)capacity;
-    return true;
+    bag->room = chunk->capacity;
+}
+
+struct bag_chunk *bag_take_chunk(struct bag *bag, struct span *items)
+{
+    struct bag_chunk *chunk = bag->newest;
+    if (chunk) {
+        *items = (struct span){chunk->bytes, bag->size};
+        *bag = (struct bag){chunk->older, chunk->older_size, 0, 0};
+    }
+    return chunk;
 }
 
 void bag_splice(struct bag *into, const struct bag *from)
@@ -39,4 +55,19 @@ void bag_splice(struct bag *into, const struct bag *from)
     oldest->older = into->newest;
     oldest->older_size = into->size;
     *into = (struct bag){from->newest, from->size, from->room, into->count + from->count};
+}
+
+void bag_list_items(const struct bag *bag, struct span *items)
+{
+    size_t left = bag->count;
+    size_t size = bag->size;
+    for (const struct bag_chunk *chunk = bag->newest; chunk; chunk = chunk->older) {
+        __builtin_prefetch(chunk->older);
+        size_t count = 0;
+        for (struct reader in = reader_of((struct span){chunk->bytes, size}); reader_left(&in);)
+            items[count++] = reader_sized(&in);
+        left -= count;
+        memmove(items + left, items, count * sizeof *items);
+        size = chunk->older_size;
+    }
 }

@@ -26,6 +26,11 @@ struct bag {
 
 bool bag_grow(struct bag *bag, size_t size, struct arena *arena);
 
+/* For moving items without new memory. The first takes a bag apart, and returns NULL once it is
+ * empty. The second has a bag go on in a chunk whose items are no longer needed. */
+struct bag_chunk *bag_take_chunk(struct bag *bag, struct span *items);
+void bag_give_chunk(struct bag *bag, struct bag_chunk *chunk);
+
 /* Adds an item and returns where to write exactly `size` bytes, or NULL. */
 static inline char *bag_add(struct bag *bag, size_t size, struct arena *arena)
 {
@@ -56,6 +61,9 @@ ALWAYS_INLINE char *bag_add_loosely(struct bag *bag, struct span bytes, size_t t
 
 /* Moves the items of `from` into `into` without copying them. */
 void bag_splice(struct bag *into, const struct bag *from);
+
+/* Fills `items` with all of the bag's, each thread's in the order that it added them. */
+void bag_list_items(const struct bag *bag, struct span *items);
 
 struct bag_walk {
     const struct bag_chunk *chunk;

@@ -5,6 +5,10 @@ static void update_rows(const struct update *update)
 {
     char *const *records = update->records;
     size_t offset = update->state->offset;
+    if (update->is_one_group) {
+        *(uint64_t *)update_state(update, 0) += update->count;
+        return;
+    }
 #pragma GCC unroll 4
     for (size_t row = 0, count = update->count; row < count; row++)
         ++*(uint64_t *)(void *)(records[row] + offset);

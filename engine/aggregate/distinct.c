@@ -23,7 +23,7 @@ static void take_cell(const struct finishing *finishing, struct span key, uint64
     tally_take(finishing, key, repeats, count_one);
 }
 
-static void take_all_cells(const struct finishing *finishing, const struct bag *bag)
+static void take_all_cells(const struct finishing *finishing, struct bag *bag)
 {
     item_set_visit(finishing, bag, count_one);
 }
@@ -117,7 +117,7 @@ static void take_number(const struct finishing *finishing, struct span key, uint
     tally_take(finishing, key, repeats, add_one);
 }
 
-static void take_all_numbers(const struct finishing *finishing, const struct bag *bag)
+static void take_all_numbers(const struct finishing *finishing, struct bag *bag)
 {
     item_set_visit(finishing, bag, add_one);
 }

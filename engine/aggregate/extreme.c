@@ -107,6 +107,26 @@ ALWAYS_INLINE void update_stamps(const struct update *update, int direction)
     }
 }
 
+/* For one group. Returns the first row that is of another shape. */
+ALWAYS_INLINE size_t offer_together(const struct update *update, uint64_t shape, int direction)
+{
+    const struct value *cells = update->inputs[0]->cells;
+    int64_t best = cells->units;
+    size_t row = 0;
+#pragma GCC unroll 4
+    for (; row < update->count; row++) {
+        if (UNLIKELY(cells[row].shape != shape))
+            break;
+        best = (direction > 0 ? cells[row].units > best : cells[row].units < best)
+                   ? cells[row].units
+                   : best;
+    }
+    if (row)
+        offer_any(update_state(update, 0), (struct value){.units = best, .shape = shape}, direction,
+                  update->state, update->arena, update->scratch);
+    return row;
+}
+
 ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
 {
     char *const *records = update->records;
@@ -127,7 +147,8 @@ ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
                   update->arena, update->scratch);
         return;
     }
-    for (size_t row = 0; row < count; row++) {
+    for (size_t row = update->is_one_group ? offer_together(update, shape, direction) : 0;
+         row < count; row++) {
         struct extreme *best = (void *)(records[row] + offset);
         if (LIKELY(cells[row].shape == shape && best->number.shape == shape)) {
             int64_t units = cells[row].units;

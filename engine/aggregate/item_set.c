@@ -136,44 +136,58 @@ static void visit_set(const struct finishing *finishing, struct item_set set, it
 
 struct deal {
     const struct finishing *finishing;
-    const struct bag *bag;
+    struct bag *bag; /* is emptied by the dealing, and gets each part back once that is visited */
     item_visitor *visit;
     size_t threads;
     size_t part_count;
     struct bag *parts;    /* each thread's, one after another */
     struct arena *arenas; /* one for each thread */
     atomic_size_t next_part;
-    pthread_mutex_t visiting;
+    pthread_mutex_t lock; /* over `bag` and `visit` */
 };
 
-static bool deal_items(struct reader items, struct bag *parts, size_t count, struct arena *arena)
+struct dealer {
+    struct bag *parts;
+    size_t part_count;
+    struct bag_chunk *spares; /* that it has emptied; fresh memory would be slower */
+    struct arena arena;
+};
+
+static bool deal_items(struct dealer *dealer, struct reader items)
 {
     while (reader_left(&items)) {
         struct span item = reader_sized(&items);
         /* Mixed again, since a part's set needs every bit of the hash to vary. */
         uint32_t hash = counted_set(&(struct counted){0}, item) * XXH_PRIME32_1;
-        if (!bag_add_loosely(&parts[(uint64_t)hash * count >> 32], item, 0, arena))
+        struct bag *part = &dealer->parts[(uint64_t)hash * dealer->part_count >> 32];
+        struct bag_chunk *spare = dealer->spares;
+        if (UNLIKELY(part->room < item.size + VARINT_MAX) && spare) {
+            dealer->spares = spare->older;
+            if (spare->capacity >= item.size + VARINT_MAX)
+                bag_give_chunk(part, spare);
+        }
+        if (!bag_add_loosely(part, item, 0, &dealer->arena))
             return false;
     }
     return true;
 }
 
-/* The threads take the bag's chunks in turn. */
 static void deal_chunks(void *context, size_t thread)
 {
     struct deal *deal = context;
-    struct bag *parts = deal->parts + thread * deal->part_count;
-    struct arena arena = {0};
-    size_t size = deal->bag->size;
-    size_t index = 0;
-    for (const struct bag_chunk *chunk = deal->bag->newest; chunk; chunk = chunk->older) {
-        struct reader items = reader_of((struct span){chunk->bytes, size});
-        if (index++ % deal->threads == thread &&
-            !deal_items(items, parts, deal->part_count, &arena))
+    struct dealer dealer = {.parts = deal->parts + thread * deal->part_count,
+                            .part_count = deal->part_count};
+    for (;;) {
+        struct span items;
+        pthread_mutex_lock(&deal->lock);
+        struct bag_chunk *chunk = bag_take_chunk(deal->bag, &items);
+        pthread_mutex_unlock(&deal->lock);
+        if (!chunk || !deal_items(&dealer, reader_of(items)))
             break;
-        size = chunk->older_size;
+        chunk->older = dealer.spares;
+        dealer.spares = chunk;
     }
-    deal->arenas[thread] = arena;
+    deal->arenas[thread] = dealer.arena;
 }
 
 static void visit_parts(void *context, size_t thread)
@@ -186,15 +200,15 @@ static void visit_parts(void *context, size_t thread)
         for (size_t dealer = 0; dealer < deal->threads; dealer++)
             bag_splice(&part, &deal->parts[dealer * deal->part_count + index]);
         struct item_set set = set_of(&part, &scratch);
-        pthread_mutex_lock(&deal->visiting);
+        pthread_mutex_lock(&deal->lock);
         visit_set(deal->finishing, set, deal->visit);
-        pthread_mutex_unlock(&deal->visiting);
+        bag_splice(deal->bag, &part);
+        pthread_mutex_unlock(&deal->lock);
     }
     buffer_release(&scratch);
 }
 
-static void visit_in_parts(const struct finishing *finishing, const struct bag *bag,
-                           item_visitor *visit)
+static void visit_in_parts(const struct finishing *finishing, struct bag *bag, item_visitor *visit)
 {
     struct deal deal = {
         .finishing = finishing,
@@ -202,7 +216,7 @@ static void visit_in_parts(const struct finishing *finishing, const struct bag *
         .visit = visit,
         .threads = size_min(finishing->copying_threads, bag->count / DEALER_ITEMS),
         .part_count = size_min(bag->count / PART_ITEMS, MOST_PARTS),
-        .visiting = PTHREAD_MUTEX_INITIALIZER,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     deal.parts = memory_zeroed(deal.threads * deal.part_count, sizeof *deal.parts);
     deal.arenas = memory_zeroed(deal.threads, sizeof *deal.arenas);
@@ -211,13 +225,13 @@ static void visit_in_parts(const struct finishing *finishing, const struct bag *
         threads_run(deal.threads, visit_parts, &deal);
     }
     for (size_t i = 0; deal.arenas && i < deal.threads; i++)
-        arena_release(&deal.arenas[i]);
+        arena_adopt(finishing->arena, &deal.arenas[i]);
     memory_free(deal.arenas);
     memory_free(deal.parts);
-    pthread_mutex_destroy(&deal.visiting);
+    pthread_mutex_destroy(&deal.lock);
 }
 
-void item_set_visit(const struct finishing *finishing, const struct bag *bag, item_visitor *visit)
+void item_set_visit(const struct finishing *finishing, struct bag *bag, item_visitor *visit)
 {
     if (finishing->copying_threads && bag->count >= LARGE_BAG_ITEMS)
         visit_in_parts(finishing, bag, visit);

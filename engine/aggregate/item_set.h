@@ -9,4 +9,4 @@
 typedef void item_visitor(const struct finishing *finishing, struct span item, uint64_t count);
 
 /* For take_all(). Visits in no particular order, and from one thread at a time. */
-void item_set_visit(const struct finishing *finishing, const struct bag *bag, item_visitor *visit);
+void item_set_visit(const struct finishing *finishing, struct bag *bag, item_visitor *visit);

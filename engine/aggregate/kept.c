@@ -86,15 +86,6 @@ int compare_spans(const void *left, const void *right)
     return span_compare(*(const struct span *)left, *(const struct span *)right);
 }
 
-void bag_sort_items(const struct bag *bag, struct span *items)
-{
-    struct bag_walk walk = bag_walk(bag);
-    size_t count = 0;
-    while (count < bag->count && bag_next(&walk, &items[count]))
-        count++;
-    sort_within_budget(items, count, sizeof *items, compare_spans);
-}
-
 void item_check(const struct reader *key)
 {
     if (key->damaged)

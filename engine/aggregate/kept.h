@@ -87,9 +87,6 @@ void sort_within_budget(void *items, size_t count, size_t size,
 /* For sorting an array of struct span by bytes. */
 int compare_spans(const void *left, const void *right);
 
-/* Fills `items` with all of the bag's, in order of their bytes. */
-void bag_sort_items(const struct bag *bag, struct span *items);
-
 /* Fails the job where take() has read an item key that no state writes. */
 void item_check(const struct reader *key);
 

@@ -40,22 +40,58 @@ static void take_next(const struct finishing *finishing, struct span key, uint64
     listing_add(finishing->work, separator_of(finishing->call), item_value_bytes(&in), finishing);
 }
 
+static inline uint128 position_of(struct span item)
+{
+    return (uint128)__builtin_bswap32(load32(item.data)) << 64 |
+           __builtin_bswap64(load64(item.data + sizeof(uint32_t)));
+}
+
+static size_t rising_end(const struct span *items, size_t at, size_t count)
+{
+    while (++at < count && position_of(items[at - 1]) <= position_of(items[at]))
+        continue;
+    return size_min(at, count);
+}
+
+/* Each thread has added its items in rising order, so a few merges of those stretches will do.
+ * Returns whichever of the two arrays then has them. */
+static struct span *sort_by_position(struct span *items, struct span *spare, size_t count)
+{
+    if (rising_end(items, 0, count) == count)
+        return items;
+    for (size_t left = 0, to = 0; left < count; left = to) {
+        size_t middle = rising_end(items, left, count);
+        size_t end = rising_end(items, middle, count);
+        size_t right = middle;
+        while (left < middle && right < end) {
+            bool is_left = position_of(items[left]) <= position_of(items[right]);
+            spare[to++] = items[is_left ? left : right];
+            left += is_left;
+            right += !is_left;
+        }
+        memcpy(spare + to, items + (left < middle ? left : right), (end - to) * sizeof *items);
+        to = end;
+    }
+    return sort_by_position(spare, items, count);
+}
+
 /* For a bag of positioned cells. */
 static void list_in_order(const struct finishing *finishing, const struct bag *bag,
                           struct listing *listing)
 {
     finishing->scratch->size = 0;
-    struct span *items = (void *)buffer_reserve(finishing->scratch, bag->count * sizeof *items);
+    struct span *items = (void *)buffer_reserve(finishing->scratch, 2 * bag->count * sizeof *items);
     if (!items)
         return;
-    bag_sort_items(bag, items);
+    bag_list_items(bag, items);
+    items = sort_by_position(items, items + bag->count, bag->count);
     for (size_t i = 0; i < bag->count; i++) {
         struct span cell = {items[i].data + KEY_POSITION_SIZE, items[i].size - KEY_POSITION_SIZE};
         listing_add(listing, separator_of(finishing->call), cell, finishing);
     }
 }
 
-static void take_all_cells(const struct finishing *finishing, const struct bag *bag)
+static void take_all_cells(const struct finishing *finishing, struct bag *bag)
 {
     list_in_order(finishing, bag, finishing->work);
 }

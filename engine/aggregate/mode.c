@@ -101,7 +101,7 @@ static void take_cell(const struct finishing *finishing, struct span key, uint64
     tally_take(finishing, key, repeats, offer_key);
 }
 
-static void take_all_cells(const struct finishing *finishing, const struct bag *bag)
+static void take_all_cells(const struct finishing *finishing, struct bag *bag)
 {
     struct contest *contest = finishing->work;
     item_set_visit(finishing, bag, offer_text);

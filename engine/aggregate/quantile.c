@@ -221,7 +221,7 @@ static bool gather_near(const struct bag *bag, size_t index, struct window *wind
     return true;
 }
 
-static void take_all_numbers(const struct finishing *finishing, const struct bag *bag)
+static void take_all_numbers(const struct finishing *finishing, struct bag *bag)
 {
     struct neighbours *found = finishing->work;
     found->place = place_of(finishing);

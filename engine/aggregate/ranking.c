@@ -126,7 +126,8 @@ static bool sort_bag(struct bag *bag, struct arena *arena)
     if (!items)
         return false;
     size_t count = bag->count;
-    bag_sort_items(bag, items);
+    bag_list_items(bag, items);
+    sort_within_budget(items, count, sizeof *items, compare_spans);
     char *sorted = (char *)(items + count);
     for (size_t i = 0, at = 0; i < count; i++) {
         char *to = varint_write(sorted + at, items[i].size);

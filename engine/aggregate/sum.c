@@ -32,11 +32,32 @@ static NEVER_INLINE size_t add_alike(const struct update *update, size_t row, ui
     return row;
 }
 
+/* For one group. Returns the first row that is of another shape, or would overflow. */
+static size_t add_together(const struct update *update, uint64_t shape)
+{
+    const struct value *cells = update->inputs[0]->cells;
+    int64_t sum = 0;
+    size_t row = 0;
+#pragma GCC unroll 4
+    for (; row < update->count; row++) {
+        int64_t next;
+        if (UNLIKELY(cells[row].shape != shape ||
+                     __builtin_add_overflow(sum, cells[row].units, &next)))
+            break;
+        sum = next;
+    }
+    if (row)
+        total_add_many(update_state(update, 0), (struct value){.units = sum, .shape = shape}, row,
+                       update->arena);
+    return row;
+}
+
 static void update_total(const struct update *update)
 {
     const struct value *cells = update->inputs[0]->cells;
     uint64_t shape = usual_number_shape(cells, update->count);
-    for (size_t row = 0; row < update->count; row++) {
+    size_t row = shape && update->is_one_group ? add_together(update, shape) : 0;
+    for (; row < update->count; row++) {
         const struct total *total = update_state(update, row);
         if (total->form != TOTAL_WIDE)
             row = shape ? add_alike(update, row, shape) : add_quickly(update, row);

@@ -64,6 +64,19 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+    struct arena_block **last = &arena->blocks;
+    while (*last)
+        last = &(*last)->older;
+    *last = other->blocks;
+    if (last == &arena->blocks)
+        *arena = *other;
+    else
+        arena->footprint += other->footprint;
+    *other = (struct arena){0};
+}
+
 void arena_reset(struct arena *arena)
 {
     struct arena_block *only = arena->blocks;

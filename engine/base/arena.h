@@ -29,6 +29,9 @@ void *arena_zeroed(struct arena *arena, size_t count, size_t size);
 char *arena_string(struct arena *arena, struct span text);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
+/* Takes over what `other` holds, and leaves that empty. */
+void arena_adopt(struct arena *arena, struct arena *other);
+
 /* Forgets every allocation but keeps one modest block for the next round. */
 void arena_reset(struct arena *arena);
 void arena_release(struct arena *arena);

@@ -392,6 +392,7 @@ static bool find_only_group(struct table *table, size_t count, char **records)
     if (!table_count(table))
         add_record(table, 0, 0);
     char *record = table_record(table, 0);
+#pragma GCC unroll 8
     for (size_t row = 0; row < count; row++)
         records[row] = record;
     return true;

@@ -158,6 +158,7 @@ static void gather_batch(struct trial *trial, void *data, void *cache, const uin
     trial->state.type->update(&(struct update){.state = &trial->state,
                                                .count = count,
                                                .records = records,
+                                               .is_one_group = count % 2,
                                                .inputs = inputs,
                                                .rows = rows,
                                                .arena = &trial->arena,
