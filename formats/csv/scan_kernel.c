@@ -14,6 +14,9 @@ typedef signed char lanes __attribute__((vector_size(LANES)));
 /* Where the last batch's cells were longer than this, offsets are cheaper to find bit by bit. */
 #define SPARSE_CELL 20
 
+/* And where they were longer than this, most blocks lie within one. */
+#define LONG_CELL 80
+
 ALWAYS_INLINE lanes lanes_at(const char *at)
 {
     lanes bytes;
@@ -219,17 +222,38 @@ struct progress {
     struct quoting_state quoting;
 };
 
+/* Passes over the blocks that lie within a quoted cell, where quotes only come in pairs. */
+ALWAYS_INLINE void skip_quoted(const struct separators *found, struct progress *progress)
+{
+    const char quote = found->dialect->quote;
+    size_t at = progress->at;
+    uint64_t half_pair = 0; /* one if the last block ended within a pair */
+    uint64_t escapes = 0;
+    for (; at + BLOCK < found->text.size; at += BLOCK) {
+        uint64_t quotes = block_equal(found->text.data + at, quote);
+        uint64_t firsts = quotes & ~(quotes << 1 | half_pair);
+        if ((firsts | firsts << 1 | half_pair) != quotes)
+            break;
+        escapes |= quotes;
+        half_pair = firsts >> (BLOCK - 1);
+    }
+    progress->at = at;
+    progress->quoting = (struct quoting_state){.inside = half_pair - 1,
+                                               .after_close = half_pair,
+                                               .escapes = progress->quoting.escapes | escapes};
+}
+
 /* Stores the separators of each block of a stretch, adds them to the counts, and returns the number
  * of blocks. */
 ALWAYS_INLINE size_t mark_stretch(struct separators *found, struct progress *progress, size_t limit,
                                   uint64_t *restrict masks, bool has_returns, bool has_quotes,
-                                  bool has_spaces)
+                                  bool has_spaces, bool has_long_cells)
 {
     const char delimiter = found->dialect->delimiter;
     const char quote = found->dialect->quote;
     const char *block = found->text.data + progress->at;
     const size_t left = found->text.size - progress->at;
-    const size_t most = size_min(left / BLOCK, STRETCH_BLOCKS);
+    const size_t most = size_min(left / BLOCK, has_long_cells ? 1 : STRETCH_BLOCKS);
     size_t count = found->count;
     size_t line_ends = found->line_ends;
     size_t blocks = 0;
@@ -264,20 +288,27 @@ ALWAYS_INLINE void write_stretch(uint32_t *to, uint32_t base, const uint64_t *ma
     }
 }
 
-ALWAYS_INLINE void separate(struct separators *found, size_t limit, bool has_returns,
-                            bool has_quotes, bool has_spaces)
+ALWAYS_INLINE bool were_cells_over(const struct separators *found, size_t size)
 {
-    const bool is_sparse = found->starts[found->count] > found->count * SPARSE_CELL;
+    return found->starts[found->count] > found->count * size;
+}
+
+ALWAYS_INLINE void separate(struct separators *found, size_t limit, bool has_returns,
+                            bool has_quotes, bool has_spaces, bool has_long_cells)
+{
+    const bool is_sparse = has_long_cells || were_cells_over(found, SPARSE_CELL);
     struct progress progress = {.valid = UINT64_MAX, .quoting.after_mark = 1};
     found->starts[0] = 0;
     found->count = 0;
     found->line_ends = 0;
     while (found->count < limit && progress.valid == UINT64_MAX) {
+        if (has_long_cells && progress.quoting.inside)
+            skip_quoted(found, &progress);
         uint64_t masks[STRETCH_BLOCKS];
         uint32_t *to = found->starts + found->count + 1;
         uint32_t base = (uint32_t)progress.at + 1;
-        size_t blocks =
-            mark_stretch(found, &progress, limit, masks, has_returns, has_quotes, has_spaces);
+        size_t blocks = mark_stretch(found, &progress, limit, masks, has_returns, has_quotes,
+                                     has_spaces, has_long_cells);
         if (is_sparse)
             write_stretch(to, base, masks, blocks, true);
         else
@@ -290,14 +321,16 @@ void KERNEL(csv_separate)(struct separators *found, size_t limit)
 {
     bool has_returns = found->census.has_returns;
     bool has_quotes = found->census.has_quotes && found->dialect->quotes == QUOTES_SPAN;
-    if (has_quotes && found->has_spaced_quotes)
-        separate(found, limit, true, true, true);
+    if (has_quotes && were_cells_over(found, LONG_CELL))
+        separate(found, limit, true, true, false, true);
+    else if (has_quotes && found->has_spaced_quotes)
+        separate(found, limit, true, true, true, false);
     else if (has_quotes && has_returns)
-        separate(found, limit, true, true, false);
+        separate(found, limit, true, true, false, false);
     else if (has_quotes)
-        separate(found, limit, false, true, false);
+        separate(found, limit, false, true, false, false);
     else if (has_returns)
-        separate(found, limit, true, false, false);
+        separate(found, limit, true, false, false, false);
     else
-        separate(found, limit, false, false, false);
+        separate(found, limit, false, false, false, false);
 }

@@ -73,6 +73,22 @@ static void make_plain_row(uint64_t *seed, const struct trial *trial, size_t var
     }
 }
 
+/* Quoted cells of several blocks, with pairs of quotes anywhere in them. */
+static void make_prose_row(uint64_t *seed, const struct trial *trial, size_t variety,
+                           struct buffer *text)
+{
+    static const char *const parts[] = {"some plain words ", "a", "\"\"", ",", "\n", "\r\n"};
+    size_t width = trial->options.names.count;
+    for (size_t i = 0; i < width; i++) {
+        buffer_string(text, seeded_below(seed, 1 + variety * 10) ? "\"" : " \"");
+        for (size_t count = seeded_below(seed, 50); count > 0; count--)
+            buffer_string(text, pick(seed, parts, seeded_below(seed, 8) ? 3 : COUNT_OF(parts)));
+        buffer_byte(text, '"');
+        if (i + 1 < width)
+            buffer_byte(text, trial->options.delimiter);
+    }
+}
+
 typedef void row_maker(uint64_t *seed, const struct trial *trial, size_t variety,
                        struct buffer *text);
 
@@ -106,6 +122,11 @@ static void make_table(uint64_t *seed, const struct trial *trial, struct buffer 
 static void make_plain_table(uint64_t *seed, const struct trial *trial, struct buffer *text)
 {
     make_rows(seed, trial, make_plain_row, text);
+}
+
+static void make_prose_table(uint64_t *seed, const struct trial *trial, struct buffer *text)
+{
+    make_rows(seed, trial, make_prose_row, text);
 }
 
 /* One record whose every quote looks like an opening one, so that looking back never settles. */
@@ -155,6 +176,12 @@ static void plain_tables_read_as_libcsv_reads_them(void **state)
     run_trials(5, make_plain_table, 2 * (size_t)TRIALS);
 }
 
+static void long_cells_read_as_libcsv_reads_them(void **state)
+{
+    (void)state;
+    run_trials(6, make_prose_table, TRIALS / 10);
+}
+
 static void records_of_many_lines_are_found(void **state)
 {
     (void)state;
@@ -201,6 +228,7 @@ int main(void)
         cmocka_unit_test(noise_reads_as_libcsv_reads_it),
         cmocka_unit_test(tables_read_as_libcsv_reads_them),
         cmocka_unit_test(plain_tables_read_as_libcsv_reads_them),
+        cmocka_unit_test(long_cells_read_as_libcsv_reads_them),
         cmocka_unit_test(records_of_many_lines_are_found),
         cmocka_unit_test(a_footer_is_dropped_across_chunks),
     };
