@@ -33,9 +33,9 @@ void row_batch_clear(struct row_batch *batch)
     arena_reset(&batch->arena);
 }
 
-void row_batch_decode(struct row_batch *batch, size_t row, size_t first, struct span cells)
+void row_batch_decode(struct row_batch *batch, struct reader *rows)
 {
-    struct reader in = row_batch_keep(batch, cells);
-    for (size_t column = first; column < batch->width; column++)
-        row_batch_set(batch, row, column, value_decode(&in, &batch->arena));
+    for (size_t i = 0; i < batch->width; i++)
+        batch->columns[i].kinds =
+            value_decode_column(rows, batch->count, batch->columns[i].cells, &batch->arena);
 }

@@ -33,8 +33,9 @@ static inline struct reader row_batch_keep(struct row_batch *batch, struct span 
     return (struct reader){copy, copy + bytes.size, false};
 }
 
-/* Fills a row's columns from `first` on with the cells that value_encode() wrote. */
-void row_batch_decode(struct row_batch *batch, size_t row, size_t first, struct span cells);
+/* Fills the columns with the cells that value_encode() wrote, from a reader for each
+ * row. */
+void row_batch_decode(struct row_batch *batch, struct reader *rows);
 
 /* Long cells fill it early. */
 static inline bool row_batch_is_full(const struct row_batch *batch)

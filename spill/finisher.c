@@ -188,7 +188,9 @@ static bool add_best_row(struct finisher *self, struct span key)
     if (!enter_row(self, (struct span){key.data, self->key_size}, false))
         return false;
     size_t row = self->groups.count - 1;
-    row_batch_decode(&self->groups, row, self->plan->key_count, best_row_cells(state, item));
+    struct reader cells = row_batch_keep(&self->groups, best_row_cells(state, item));
+    for (size_t column = self->plan->key_count; column < self->groups.width; column++)
+        row_batch_set(&self->groups, row, column, value_decode(&cells, &self->groups.arena));
     struct value verdict = best_rows_verdict(state, self->record, &self->groups.arena);
     if (verdict.kind != KIND_ERROR)
         return true;

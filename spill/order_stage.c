@@ -7,7 +7,8 @@
 #include "spill/stage.h"
 
 struct order_lane {
-    uint64_t rows_seen;
+    uint64_t piece;
+    uint64_t rows_seen; /* in that piece */
     struct arena scratch;
     char padding[CACHE_LINE]; /* keeps the threads' lanes in different cache lines */
 };
@@ -57,16 +58,41 @@ static void encode_order(const struct order_stage *self, const struct rows *rows
     }
 }
 
-/* Its count of bytes and then those, high first, which keeps the order in little room. */
-static inline void append_ordinal(struct buffer *out, uint64_t ordinal)
+/* A row's place in key order: its piece, then its row in that. Each is its count of bytes and then
+ * those, high first, which keeps the order in little room. */
+struct place {
+    char start[2 * sizeof(uint64_t)]; /* all but the row's bytes */
+    size_t start_size;
+    size_t row_size;
+};
+
+static size_t bytes_needed(uint64_t number)
 {
-    unsigned size = (unsigned)(71 - __builtin_clzll(ordinal | 1)) / 8;
-    char *to = buffer_reserve(out, 1 + size);
+    return (size_t)(71 - __builtin_clzll(number | 1)) / 8;
+}
+
+static inline void store_high_first(char *to, uint64_t number, size_t size)
+{
+    store64(to, __builtin_bswap64(number << (64 - 8 * size)));
+}
+
+static struct place place_of_rows(uint64_t piece, uint64_t last_row)
+{
+    size_t size = bytes_needed(piece);
+    struct place place = {{(char)size}, size + 2, bytes_needed(last_row)};
+    store_high_first(place.start + 1, piece, size);
+    place.start[size + 1] = (char)place.row_size;
+    return place;
+}
+
+static inline void append_place(struct buffer *out, const struct place *place, uint64_t row)
+{
+    char *to = buffer_reserve(out, sizeof place->start + sizeof row);
     if (!to)
         return;
-    *to = (char)size;
-    store64(to + 1, __builtin_bswap64(ordinal << (64 - 8 * size)));
-    out->size += 1 + size;
+    out->size += place->start_size + place->row_size;
+    memcpy(to, place->start, sizeof place->start);
+    store_high_first(to + place->start_size, row, place->row_size);
 }
 
 static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct rows *rows)
@@ -75,13 +101,16 @@ static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct
     struct order_lane *lane = &self->lanes[thread];
     struct sorter *sorter = sort_sorter(self->sort, thread);
     arena_reset(&lane->scratch);
+    uint64_t first = lane->piece == piece ? lane->rows_seen : 0;
+    lane->piece = piece;
+    lane->rows_seen = first + rows->count;
+    struct place place = place_of_rows(piece, lane->rows_seen);
     for (size_t row = 0; row < rows->count; row++) {
         struct buffer *out = sorter_begin(sorter);
         if (!out)
             return false;
         encode_order(self, rows, row, out, &lane->scratch);
-        append_ordinal(out, piece);
-        append_ordinal(out, lane->rows_seen++);
+        append_place(out, &place, first + row);
         if (sorter_drops(sorter, sorter_end_key(sorter)))
             continue;
         for (size_t column = 0; column < self->columns->names.count; column++)

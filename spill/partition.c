@@ -152,8 +152,9 @@ static bool encode_bounds(struct partition *self)
     return true;
 }
 
-static bool add_batch(struct outlet *outlet, struct row_batch *batch)
+static bool add_batch(struct outlet *outlet, struct row_batch *batch, struct reader *encoded)
 {
+    row_batch_decode(batch, encoded);
     struct rows rows = row_batch_rows(batch);
     bool added = outlet_add(outlet, 0, &rows);
     row_batch_clear(batch);
@@ -170,12 +171,14 @@ static bool write_part(void *context, struct part_entries *entries)
     turns_init(&turns);
     struct outlet outlet = {.sink = sink, .turns = &turns, .capacity = SIZE_MAX};
     struct row_batch batch;
-    bool done = row_batch_init(&batch, self->plan->results.names.count, BATCH_ROWS / 4);
+    struct reader encoded[BATCH_ROWS / 4];
+    bool done = row_batch_init(&batch, self->plan->results.names.count, COUNT_OF(encoded));
     for (struct entry entry; done && part_entries_next(entries, &entry);) {
-        row_batch_decode(&batch, batch.count++, 0, entry.payload);
-        done = !row_batch_is_full(&batch) || add_batch(&outlet, &batch);
+        encoded[batch.count++] = row_batch_keep(&batch, entry.payload);
+        done = !row_batch_is_full(&batch) || add_batch(&outlet, &batch, encoded);
     }
-    done = done && add_batch(&outlet, &batch) && outlet_end_piece(&outlet, 0) && sink->finish(sink);
+    done = done && add_batch(&outlet, &batch, encoded) && outlet_end_piece(&outlet, 0) &&
+           sink->finish(sink);
     row_batch_release(&batch);
     outlet_release(&outlet);
     turns_release(&turns);

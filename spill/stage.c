@@ -34,13 +34,15 @@ bool stage_add_merged(struct stage *stage, size_t thread, uint64_t piece, struct
                       size_t width)
 {
     struct row_batch batch;
+    struct reader encoded[BATCH_ROWS];
     bool going = row_batch_init(&batch, width, BATCH_ROWS) && merge;
-    for (struct merged merged; going && stage->wanted && merge_next(merge, &merged);) {
-        row_batch_decode(&batch, batch.count++, 0, merged.entry.payload);
-        if (row_batch_is_full(&batch))
-            going = stage_add_batch(stage, thread, piece, &batch);
+    for (bool has_more = true; going && has_more && stage->wanted;) {
+        struct merged merged;
+        while (!row_batch_is_full(&batch) && (has_more = merge_next(merge, &merged)))
+            encoded[batch.count++] = row_batch_keep(&batch, merged.entry.payload);
+        row_batch_decode(&batch, encoded);
+        going = stage_add_batch(stage, thread, piece, &batch);
     }
-    going = going && stage_add_batch(stage, thread, piece, &batch);
     row_batch_release(&batch);
     return stage->end_piece(stage, thread, piece, going);
 }

@@ -12,6 +12,7 @@
 
 #include "engine/base/error.h"
 #include "engine/value/datetime.h"
+#include "engine/value/digits.h"
 #include "engine/value/wide.h"
 
 enum {
@@ -297,22 +298,53 @@ static NEVER_INLINE struct value decode_any(struct reader *in, struct arena *are
     return value;
 }
 
+/* The size of the varint that starts a word, or zero if it is longer. It takes no branch, since the
+ * sizes of a column's numbers cannot be predicted. */
+ALWAYS_INLINE size_t varint_read_word(uint64_t word, uint64_t *number)
+{
+    uint64_t ends = ~word & EACH_BYTE(0x80);
+    word &= ends ^ (ends - 1);
+    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    *number = (word & 0x0fffffff) | (word >> 32) << 28;
+    return ends ? (size_t)__builtin_ctzll(ends) / 8 + 1 : 0;
+}
+
 /* The fast lane is that of value_encode(). */
-struct value value_decode(struct reader *in, struct arena *arena)
+ALWAYS_INLINE struct value decode(struct reader *in, struct arena *arena)
 {
     const char *at = in->at;
-    if (UNLIKELY(reader_left(in) < 3 || (uint8_t)at[1] >= ONE_BYTE_VARINTS))
+    size_t left = reader_left(in);
+    if (UNLIKELY(left < 3 || (uint8_t)at[1] >= ONE_BYTE_VARINTS))
         return decode_any(in, arena);
     unsigned tag = (uint8_t)at[0];
     unsigned second = (uint8_t)at[1];
-    if (tag == KIND_NUMBER) {
-        in->at = at + 2;
-        int64_t units = unzigzag(reader_varint(in));
-        return LIKELY(!in->damaged) ? value_number(units, second) : value_missing();
+    if ((tag & KIND_MASK) == KIND_TEXT && LIKELY(second - 1 < left - 2)) {
+        in->at = at + 2 + second;
+        return (struct value){.text = at + 2,
+                              .shape = value_shape(KIND_TEXT, second, 0, tag >> FLAGS_SHIFT)};
     }
-    if ((tag & KIND_MASK) != KIND_TEXT || second - 1 >= reader_left(in) - 2)
+    uint64_t units;
+    size_t size = varint_read_word(load64(at + 2), &units);
+    if (tag != KIND_NUMBER || size - 1 >= left - 2)
         return decode_any(in, arena);
-    in->at = at + 2 + second;
-    return (struct value){.text = at + 2,
-                          .shape = value_shape(KIND_TEXT, second, 0, tag >> FLAGS_SHIFT)};
+    in->at = at + 2 + size;
+    return value_number(unzigzag(units), second);
+}
+
+struct value value_decode(struct reader *in, struct arena *arena)
+{
+    return decode(in, arena);
+}
+
+unsigned value_decode_column(struct reader *rows, size_t count, struct value *cells,
+                             struct arena *arena)
+{
+    unsigned kinds = 0;
+    for (size_t row = 0; row < count; row++) {
+        struct value cell = decode(&rows[row], arena);
+        cells[row] = copy_by_words(&cell);
+        kinds |= KIND_BIT(cell.kind);
+    }
+    return kinds;
 }

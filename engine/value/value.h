@@ -133,6 +133,10 @@ void value_format(struct value value, struct buffer *out);
 struct value value_to_text(struct value value, struct arena *arena);
 
 /* A self-delimiting form that is the same on every machine. Decoded text borrows the reader's
- * bytes. Errors can be encoded too. */
+ * bytes, which are followed by READ_SLACK. Errors can be encoded too. */
 void value_encode(struct value value, struct buffer *out);
 struct value value_decode(struct reader *in, struct arena *arena);
+
+/* The same for one value from each reader. Returns the cells' KIND_BITs. */
+unsigned value_decode_column(struct reader *rows, size_t count, struct value *cells,
+                             struct arena *arena);
