@@ -192,22 +192,28 @@ static bool skip_below(struct leaf *leaf, struct span low)
     return false;
 }
 
-static uint64_t first_player(struct tree *tree, size_t index, struct key_range range)
+/* Returns the winner below `node`. The depth is the logarithm of the number of runs. */
+static uint64_t play_subtree(struct tree *tree, size_t node)
 {
-    struct leaf *leaf = &tree->leaves[index];
-    if (!index)
-        buffer_append(&leaf->key, range.high.data, range.high.size);
-    bool has_key = index ? skip_below(leaf, range.low) : leaf->key.size > 0;
-    return (has_key ? code_of(tree, index, 0) : CODE_END) | index;
+    if (node >= tree->count) {
+        size_t leaf = node - tree->count;
+        return (leaf || tree->leaves->key.size ? code_of(tree, leaf, 0) : CODE_END) | leaf;
+    }
+    tree->losers[node] = play_subtree(tree, 2 * node);
+    return play(tree, play_subtree(tree, 2 * node + 1), &tree->losers[node]);
 }
 
-/* Returns the winner below `node`. The depth is the logarithm of the number of runs. */
-static uint64_t play_subtree(struct tree *tree, size_t node, struct key_range range)
+/* A run without a key in the range gets no leaf. Of the runs of sorted input, few have one. */
+static bool add_leaf(struct tree *tree, struct block_source *source, struct key_range range)
 {
-    if (node >= tree->count)
-        return first_player(tree, node - tree->count, range);
-    tree->losers[node] = play_subtree(tree, 2 * node, range);
-    return play(tree, play_subtree(tree, 2 * node + 1, range), &tree->losers[node]);
+    struct leaf leaf = {.source = source};
+    bool has_room = buffer_reserve(&leaf.key, 2 * SHORT_SIZE);
+    if (has_room && skip_below(&leaf, range.low) &&
+        (!range.high.size || span_compare(buffer_span(&leaf.key), range.high) < 0))
+        tree->leaves[tree->count++] = leaf;
+    else
+        buffer_release(&leaf.key);
+    return has_room;
 }
 
 struct merge *merge_new(struct block_source *const *sources, size_t count, struct key_range range)
@@ -220,17 +226,16 @@ struct merge *merge_new(struct block_source *const *sources, size_t count, struc
     tree->has_started = false;
     tree->leaves = memory_zeroed(count + 1, sizeof *tree->leaves);
     tree->losers = memory_zeroed(count + 1, sizeof *tree->losers);
-    tree->count = tree->leaves ? count + 1 : 0;
+    tree->count = tree->leaves != NULL;
     bool is_whole = tree->leaves && tree->losers;
-    for (size_t i = 0; is_whole && i < count; i++) {
-        tree->leaves[i + 1].source = sources[i];
-        is_whole = buffer_reserve(&tree->leaves[i + 1].key, 2 * SHORT_SIZE);
-    }
+    for (size_t i = 0; is_whole && i < count; i++)
+        is_whole = add_leaf(tree, sources[i], range);
     if (!is_whole) {
         merge_free(&tree->merge);
         return NULL;
     }
-    tree->winner = play_subtree(tree, 1, range);
+    buffer_append(&tree->leaves->key, range.high.data, range.high.size);
+    tree->winner = play_subtree(tree, 1);
     return &tree->merge;
 }
 

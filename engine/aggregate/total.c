@@ -400,27 +400,41 @@ static NEVER_INLINE void absorb_any(struct total *total, struct reader *in, stru
     add_units(total, units_at(units.data, head), scale, arena);
 }
 
-/* The fast lane is for counts of one byte. Whether there is a count, and whether the group is new,
+/* A faster lane for counts of one byte. Whether there is a count, and whether the group is new,
  * cannot be predicted, so neither is a branch. */
-void total_absorb(struct total *total, struct reader *in, struct arena *arena)
+static NEVER_INLINE void absorb_counted(struct total *total, struct reader *in, struct arena *arena)
 {
     const char *at = in->at;
     unsigned head = (uint8_t)at[0];
-    uint32_t scale = head >> HEAD_SCALE_SHIFT & HEAD_EXTENDED;
+    unsigned scale = head >> HEAD_SCALE_SHIFT & HEAD_EXTENDED;
     unsigned is_counted = head / HEAD_COUNTED;
     unsigned count = ((uint8_t)at[1] & -is_counted) | !is_counted;
     const char *units = at + 1 + is_counted;
     const char *end = units + (head & HEAD_SIZE_MASK) + 1;
-    uint32_t form = total->form | (scale & -(uint32_t)total_is_untouched(total));
-    int64_t shifted;
-    if (LIKELY(scale != HEAD_EXTENDED && count < 0x80 && end <= in->end &&
-               form - scale < DECIMAL_POWERS &&
-               !__builtin_mul_overflow(units_at(units, head), decimal_powers[form - scale],
-                                       &shifted) &&
-               total_add_units(total, shifted, count))) {
-        total->form = form;
+    if (LIKELY(scale != HEAD_EXTENDED && count < 0x80 && end <= in->end)) {
+        struct value number = value_number(units_at(units, head), scale);
+        total->form |= scale & -(uint32_t)total_is_untouched(total);
+        if (LIKELY(total_add_narrow(total, &number, count))) {
+            in->at = end;
+            return;
+        }
+    }
+    absorb_any(total, in, arena);
+}
+
+/* The fastest lane is for one cell at the total's own scale, as where rows go past the table. */
+void total_absorb(struct total *total, struct reader *in, struct arena *arena)
+{
+    const char *at = in->at;
+    unsigned head = (uint8_t)at[0];
+    uint32_t scale = head >> HEAD_SCALE_SHIFT;
+    const char *end = at + 2 + (head & HEAD_SIZE_MASK);
+    uint32_t misfit = (total->form ^ scale) & -(uint32_t)!total_is_untouched(total);
+    if (LIKELY(scale < HEAD_EXTENDED && end <= in->end && !misfit &&
+               total_add_units(total, units_at(at + 1, head), 1))) {
+        total->form = scale;
         in->at = end;
         return;
     }
-    absorb_any(total, in, arena);
+    absorb_counted(total, in, arena);
 }

@@ -12,6 +12,6 @@ struct printed {
     uint8_t size;
 };
 
-/* Prints most of the cells that are plain numbers of up to eight digits. */
+/* Prints most of the cells that are plain numbers of up to thirteen digits. */
 KERNEL_DECLARE(void, decimal_print_short,
                (const struct value *cells, size_t count, struct printed *printed));

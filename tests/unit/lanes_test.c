@@ -25,7 +25,7 @@ static struct value random_text(uint64_t *seed)
 
 static struct value random_number(uint64_t *seed)
 {
-    int64_t bound = decimal_powers[seeded_below(seed, 11)];
+    int64_t bound = decimal_powers[seeded_below(seed, 16)];
     int64_t units = seeded_below(seed, 4) ? (int64_t)seeded_below(seed, (size_t)bound)
                                           : bound - (int64_t)seeded_below(seed, 2);
     struct value number =
