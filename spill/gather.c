@@ -343,17 +343,21 @@ bool gather_add(struct gather *gather, const struct scanned *scanned)
     return true;
 }
 
-bool gather_absorb(struct gather *gather, struct row_batch *keys, const struct span *payloads,
+bool gather_absorb(struct gather *gather, struct row_batch *keys, struct reader *payloads,
                    uint64_t shift)
 {
     if (!table_find(gather->table, keys->columns, keys->count, gather->records))
         return false;
-    const struct group_format *format = gather->options.format;
+    const struct plan *plan = gather->plan;
     struct absorption absorption = {table_arena(gather->table), shift};
-    for (size_t row = 0; row < keys->count; row++) {
-        if (!group_entry_absorb(format, gather->records[row], payloads[row], &absorption, false))
-            return group_entry_damaged();
+    for (const struct state *state = plan->states; state < plan->states + plan->state_count;
+         state++) {
+        for (size_t row = 0, count = keys->count; row < count; row++)
+            state->type->absorb(state, gather->records[row] + state->offset, &payloads[row],
+                                &absorption);
     }
+    if (!readers_have_ended(payloads, keys->count))
+        return group_entry_damaged();
     return table_footprint(gather->table) <= gather->options.memory || gather_unload(gather);
 }
 

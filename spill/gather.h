@@ -21,7 +21,7 @@ size_t gather_footprint(const struct plan *plan);
 bool gather_add(struct gather *gather, const struct scanned *scanned);
 
 /* Unites saved groups, which have no bags, with the table's. `shift` is as in struct absorption. */
-bool gather_absorb(struct gather *gather, struct row_batch *keys, const struct span *payloads,
+bool gather_absorb(struct gather *gather, struct row_batch *keys, struct reader *payloads,
                    uint64_t shift);
 
 size_t gather_group_count(const struct gather *gather);

@@ -278,10 +278,7 @@ bool group_keys_decode(const struct plan *plan, struct reader *keys, struct row_
         struct vector *column = &groups->columns[i];
         column->kinds = key_decode_column(keys, groups->count, column->cells, &groups->arena);
     }
-    bool is_damaged = false;
-    for (size_t row = 0; row < groups->count; row++)
-        is_damaged |= keys[row].damaged | (keys[row].at != keys[row].end);
-    return !is_damaged || group_entry_damaged();
+    return readers_have_ended(keys, groups->count) || group_entry_damaged();
 }
 
 size_t group_leading_size(const struct plan *plan, size_t count, struct span key)

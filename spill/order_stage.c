@@ -58,41 +58,23 @@ static void encode_order(const struct order_stage *self, const struct rows *rows
     }
 }
 
-/* A row's place in key order: its piece, then its row in that. Each is its count of bytes and then
- * those, high first, which keeps the order in little room. */
-struct place {
-    char start[2 * sizeof(uint64_t)]; /* all but the row's bytes */
-    size_t start_size;
-    size_t row_size;
-};
-
-static size_t bytes_needed(uint64_t number)
+/* High byte first: in `size` bytes if it leaves their top bit clear, else in eight after a mark. */
+ALWAYS_INLINE char *write_ordinal(char *to, uint64_t ordinal, size_t size)
 {
-    return (size_t)(71 - __builtin_clzll(number | 1)) / 8;
+    if (UNLIKELY(ordinal >> (8 * size - 1))) {
+        *to++ = (char)UINT8_MAX;
+        size = sizeof ordinal;
+    }
+    store64(to, __builtin_bswap64(ordinal << (64 - 8 * size)));
+    return to + size;
 }
 
-static inline void store_high_first(char *to, uint64_t number, size_t size)
+/* A row's place in key order. */
+static inline void append_place(struct buffer *out, uint64_t piece, uint64_t row)
 {
-    store64(to, __builtin_bswap64(number << (64 - 8 * size)));
-}
-
-static struct place place_of_rows(uint64_t piece, uint64_t last_row)
-{
-    size_t size = bytes_needed(piece);
-    struct place place = {{(char)size}, size + 2, bytes_needed(last_row)};
-    store_high_first(place.start + 1, piece, size);
-    place.start[size + 1] = (char)place.row_size;
-    return place;
-}
-
-static inline void append_place(struct buffer *out, const struct place *place, uint64_t row)
-{
-    char *to = buffer_reserve(out, sizeof place->start + sizeof row);
-    if (!to)
-        return;
-    out->size += place->start_size + place->row_size;
-    memcpy(to, place->start, sizeof place->start);
-    store_high_first(to + place->start_size, row, place->row_size);
+    char *to = buffer_reserve(out, 2 * (1 + sizeof row));
+    if (to)
+        out->size += (size_t)(write_ordinal(write_ordinal(to, piece, 2), row, 3) - to);
 }
 
 static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct rows *rows)
@@ -104,13 +86,12 @@ static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct
     uint64_t first = lane->piece == piece ? lane->rows_seen : 0;
     lane->piece = piece;
     lane->rows_seen = first + rows->count;
-    struct place place = place_of_rows(piece, lane->rows_seen);
     for (size_t row = 0; row < rows->count; row++) {
         struct buffer *out = sorter_begin(sorter);
         if (!out)
             return false;
         encode_order(self, rows, row, out, &lane->scratch);
-        append_place(out, &place, first + row);
+        append_place(out, piece, first + row);
         if (sorter_drops(sorter, sorter_end_key(sorter)))
             continue;
         for (size_t column = 0; column < self->columns->names.count; column++)

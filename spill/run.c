@@ -74,23 +74,13 @@ struct run_writer run_writer(struct store_access *access, size_t index_limit)
     return (struct run_writer){{put_block}, access, index_limit, {.stride = 1}};
 }
 
-/* Holes are punched for whole stretches, since only whole pages can be given back. */
-static void discard_up_to(struct run_reader *reader, struct block_link link)
-{
-    if (link.offset != reader->read_end) {
-        store_discard(reader->access->store, reader->read_start, reader->read_end);
-        reader->read_start = link.offset;
-    }
-    reader->read_end = link.offset + sizeof link + link.size;
-}
-
 static bool next_block(struct block_source *source, struct span *block)
 {
     struct run_reader *reader = CONTAINER_OF(source, struct run_reader, source);
     if (!reader->next.size || failed_here())
         return false;
-    if (reader->discards && reader->next.is_on_disk)
-        discard_up_to(reader, reader->next);
+    if (reader->consumes)
+        store_discard(reader->access->store, &reader->discards, reader->next);
     return store_read(reader->access, &reader->next, &reader->room, block);
 }
 
@@ -128,19 +118,16 @@ void run_discard(struct store_access *access, const struct run *run, struct span
     run_reader_seek(&reader, run, high);
     struct block_link kept = reader.next;
     run_reader_seek(&reader, run, low);
-    while (kept.is_on_disk && reader.next.size &&
-           !(reader.next.is_on_disk && reader.next.offset == kept.offset)) {
-        struct block_link link = reader.next;
+    while (reader.next.size && memcmp(&reader.next, &kept, sizeof kept) != 0) {
+        store_discard(access->store, &reader.discards, reader.next);
         if (!store_skip(access->store, &reader.next))
             break;
-        if (link.is_on_disk)
-            discard_up_to(&reader, link);
     }
     run_reader_release(&reader);
 }
 
 void run_reader_release(struct run_reader *reader)
 {
-    store_discard(reader->access->store, reader->read_start, reader->read_end);
+    store_discard(reader->access->store, &reader->discards, (struct block_link){.size = 0});
     buffer_release(&reader->room);
 }

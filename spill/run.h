@@ -47,7 +47,7 @@ void run_thin(struct run *run);
 /* Gives back the index's room to grow. */
 void run_fit_index(struct run *run);
 
-/* Gives back the disk space that only a seek from `low` up to below `high` would need. */
+/* Gives back the space that only a seek from `low` up to below `high` would need. */
 void run_discard(struct store_access *access, const struct run *run, struct span low,
                  struct span high);
 void run_release(struct run *run);
@@ -67,9 +67,8 @@ struct run_reader {
     struct store_access *access;
     struct block_link next;
     struct buffer room;
-    bool discards; /* gives back the disk space of what it has read */
-    uint64_t read_start;
-    uint64_t read_end;
+    bool consumes; /* gives back the space of what it has read */
+    struct discards discards;
 };
 
 struct run_reader run_reader(struct store_access *access, const struct run *run);

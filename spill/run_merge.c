@@ -15,7 +15,7 @@ bool run_merge_init(struct run_merge *merge, struct store_access *access, const 
     merge->count = count;
     for (size_t i = 0; i < count; i++) {
         merge->readers[i] = run_reader(access, &runs[i]);
-        merge->readers[i].discards = fate == RUNS_CONSUMED;
+        merge->readers[i].consumes = fate == RUNS_CONSUMED;
         merge->sources[i] = &merge->readers[i].source;
     }
     return run_merge_seek(merge, runs, range);

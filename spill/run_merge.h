@@ -13,7 +13,7 @@ struct run_merge {
 
 enum run_fate {
     RUNS_KEPT,
-    RUNS_CONSUMED, /* their disk space is given back as they are read */
+    RUNS_CONSUMED, /* their space is given back as they are read */
 };
 
 /* Release it whether or not this succeeds. */

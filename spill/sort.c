@@ -18,6 +18,10 @@
  * file systems first write out what is to go, which a short spill should be spared. */
 #define DISCARD_STEP 8
 
+/* Runs that are all in memory go in steps of this much, so that what follows can take their place.
+ */
+#define RESIDENT_DISCARD_STEP (8 * MIB)
+
 #define NO_RANGE SIZE_MAX
 
 /* Keeps the sorters of different threads in different cache lines. */
@@ -233,7 +237,7 @@ static struct key_range range_at(const struct draining *draining, size_t index)
     return range;
 }
 
-/* The result then takes the place of the runs, on the disk and in the system's cache. */
+/* The result then takes the place of the runs, in memory or on the disk. */
 static void discard_ended_ranges(struct draining *draining, size_t thread)
 {
     struct sort *sort = draining->sort;
@@ -286,7 +290,8 @@ bool sort_drain(struct sort *sort, size_t threads, size_t range_bytes, range_con
     bool done =
         ranges_choose(runs_of(sort), run_count(sort), wanted, &sort->options, &draining.bounds);
     size_t ranges = draining.bounds.size / sizeof(struct span) + 1;
-    size_t steps = bytes / DISCARD_STEP / sort->options.memory;
+    size_t steps = store_has_file(sort->store) ? bytes / DISCARD_STEP / sort->options.memory
+                                               : bytes / RESIDENT_DISCARD_STEP;
     draining.fate = steps > 1 && ranges == 1 ? RUNS_CONSUMED : RUNS_KEPT;
     draining.discard_step = ranges / size_max(steps, 1) + 1;
     stats_add(STAT_RANGES_TOTAL, ranges);

@@ -92,7 +92,7 @@ static void link_from_last(struct store_access *access, struct block_link next)
 
 static bool append_in_memory(struct store_access *access, struct span block)
 {
-    char *address = arena_alloc(&access->resident, sizeof(struct block_link) + block.size);
+    char *address = slabs_alloc(&access->resident, sizeof(struct block_link) + block.size);
     if (!address)
         return false;
     memset(address, 0, sizeof(struct block_link));
@@ -130,7 +130,7 @@ static bool append_on_disk(struct store_access *access, struct span block)
 
 bool store_append(struct store_access *access, struct span block, struct block_link *link)
 {
-    /* An arena grows by up to a quarter at a time. */
+    /* Slabs grow by up to a quarter at a time. */
     bool fits = access->resident.footprint * 5 / 4 + block.size < access->quota;
     bool stored = fits && !access->last.is_on_disk ? append_in_memory(access, block)
                                                    : append_on_disk(access, block);
@@ -190,12 +190,27 @@ bool store_read(struct store_access *access, struct block_link *link, struct buf
     return true;
 }
 
-void store_discard(struct store *store, uint64_t start, uint64_t end)
+/* Holes are punched for whole stretches, since only whole pages can be given back. Where the file
+ * system cannot do that, the space is simply kept until the job ends. */
+void store_discard(struct store *store, struct discards *discards, struct block_link link)
 {
-    /* Where the file system cannot do this, the space is simply kept until the job ends. */
-    if (start < end)
-        (void)fallocate(store->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
-                        (off_t)(end - start));
+    struct block_link last = discards->last;
+    discards->last = link;
+    if (last.size && last.is_on_disk) {
+        uint64_t end = last.offset + sizeof last + last.size;
+        if (link.size && link.offset == end)
+            return;
+        (void)fallocate(store->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                        (off_t)discards->start, (off_t)(end - discards->start));
+    } else if (last.size) {
+        slabs_discard(last.address);
+    }
+    discards->start = link.offset;
+}
+
+bool store_has_file(const struct store *store)
+{
+    return store->descriptor >= 0;
 }
 
 void store_access_trim(struct store_access *access)
@@ -208,5 +223,5 @@ void store_access_release(struct store_access *access)
 {
     store_access_trim(access);
     block_codec_release(&access->codec);
-    arena_release(&access->resident);
+    slabs_release(&access->resident);
 }

@@ -3,8 +3,8 @@
  * length needs no list of its blocks. */
 #pragma once
 
-#include "engine/base/arena.h"
 #include "spill/block.h"
+#include "spill/slabs.h"
 
 struct block_link {
     union {
@@ -20,12 +20,12 @@ struct store *store_new(const char *temp_directory);
 void store_free(struct store *store);
 
 /* One thread's access to a store. Set `store` and `quota`, and zero the rest. Blocks in memory live
- * until it is released; any thread may read a run once it has ended. */
+ * until it is released or they are discarded; any thread may read a run once it has ended. */
 struct store_access {
     struct store *store;
     size_t quota; /* bytes that it may keep in memory */
 
-    struct arena resident;
+    struct slabs resident;
     struct block_codec codec;
     struct buffer frame;
     struct block_link last; /* of the run being written */
@@ -45,8 +45,17 @@ bool store_read(struct store_access *access, struct block_link *link, struct buf
 /* Only moves `link` to the next block. */
 bool store_skip(const struct store *store, struct block_link *link);
 
-/* Gives the disk space of bytes that will not be read again back to the file system. */
-void store_discard(struct store *store, uint64_t start, uint64_t end);
+/* Blocks that will not be read again, on their way back to the system. Zero it first. */
+struct discards {
+    struct block_link last;
+    uint64_t start; /* of the stretch of the file that ends with it */
+};
+
+/* Adds a block, which may still be read until the next call. One without a size ends the series. */
+void store_discard(struct store *store, struct discards *discards, struct block_link link);
+
+/* Only while no thread writes. */
+bool store_has_file(const struct store *store);
 
 /* Frees what is only needed while writing or reading. */
 void store_access_trim(struct store_access *access);

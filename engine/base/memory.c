@@ -38,7 +38,7 @@ struct header {
 };
 
 enum {
-    MAPPED_OFFSET = 64, /* from a mapping's start to its block */
+    MAPPED_OFFSET = CACHE_LINE, /* from a mapping's start to its block */
 };
 
 static size_t process_limit = SIZE_MAX;

@@ -10,6 +10,9 @@
 /* Resident memory that no allocation accounts for: code, libraries, stacks and malloc's slack. */
 #define MEMORY_OVERHEAD (6 * MIB)
 
+/* The largest block that one huge page holds. */
+#define MEMORY_HUGE_BLOCK (2 * MIB - CACHE_LINE - READ_SLACK)
+
 /* `limit` is for this whole process. Until it is set there is none. `record_limit` is the most
  * that one record or result cell may take. */
 void memory_set_limit(size_t limit, size_t record_limit);

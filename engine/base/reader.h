@@ -20,6 +20,15 @@ static inline size_t reader_left(const struct reader *reader)
     return (size_t)(reader->end - reader->at);
 }
 
+/* Whether each has been read exactly to its end. */
+static inline bool readers_have_ended(const struct reader *readers, size_t count)
+{
+    uintptr_t flaws = 0;
+    for (size_t i = 0; i < count; i++)
+        flaws |= readers[i].damaged | reader_left(&readers[i]);
+    return !flaws;
+}
+
 /* Also for decoders that meet a value which no encoder writes. */
 static inline void reader_damage(struct reader *reader)
 {

@@ -2,8 +2,8 @@
 
 #include "engine/base/byte_test.h"
 #include "engine/base/error.h"
+#include "engine/base/memory.h"
 #include "engine/row_batch.h"
-#include "engine/value/key.h"
 
 /* Fewer do not repay filling the table and emptying it. */
 #define FEWEST_PARTIALS 12
@@ -20,7 +20,11 @@
 struct unpacking {
     struct row_batch keys;
     struct reader key_readers[BATCH_ROWS];
-    struct span payloads[BATCH_ROWS];
+    struct reader payloads[BATCH_ROWS];
+
+    /* The key before the batch, then the batch's up to LARGEST_BLOCK, which no key is longer than.
+     */
+    char text[2 * LARGEST_BLOCK + sizeof(sixteen_bytes)];
 };
 
 bool pool_may_help(const struct group_format *format, size_t partials)
@@ -46,49 +50,44 @@ static inline void spell_key(char *to, const char *last, struct coded_entry entr
     }
 }
 
-/* Reads a batch of entries. `last` is the key before them, and becomes their last. */
-static bool unpack(struct unpacking *batch, struct reader *block, struct span *last)
+/* Reads a batch of entries, and returns the last one's key. */
+static struct span unpack(struct unpacking *batch, struct reader *block, struct span key)
 {
-    struct row_batch *keys = &batch->keys;
     struct reader in = *block;
-    struct span key = *last;
-    while (reader_left(&in) && !row_batch_is_full(keys)) {
+    key.data = memmove(batch->text, key.data, key.size);
+    char *to = batch->text + key.size;
+    size_t count = 0;
+    for (size_t most = batch->keys.capacity; count < most && reader_left(&in); count++) {
         struct coded_entry entry = block_read_entry(&in);
-        if (UNLIKELY(entry.shared > key.size || in.damaged))
-            return group_entry_damaged();
-        size_t size = entry.shared + entry.suffix.size;
-        char *to = arena_alloc(&keys->arena, size + sizeof(sixteen_bytes));
-        if (UNLIKELY(!to))
-            return false;
+        if (UNLIKELY(entry.shared > key.size || in.damaged)) {
+            reader_damage(&in);
+            break;
+        }
         spell_key(to, key.data, entry);
-        key = (struct span){to, size};
-        batch->key_readers[keys->count] = (struct reader){to, to + size, false};
-        batch->payloads[keys->count++] = entry.payload;
+        key = (struct span){to, entry.shared + entry.suffix.size};
+        to += key.size;
+        batch->key_readers[count] = (struct reader){key.data, to, false};
+        batch->payloads[count] = (struct reader){entry.payload.data, in.at, false};
+        most = to - batch->text > (ptrdiff_t)LARGEST_BLOCK ? 0 : most;
     }
+    batch->keys.count = count;
     *block = in;
-    *last = key;
-    return true;
+    return key;
 }
 
 static bool absorb_block(struct pool *pool, struct unpacking *batch, struct span block,
                          uint64_t shift)
 {
-    struct reader in = reader_of(block);
-    struct buffer kept = {0};
-    struct span last = {block.data, 0};
+    struct span key = {block.data, 0};
     bool going = true;
-    while (going && reader_left(&in)) {
+    for (struct reader in = reader_of(block); going && reader_left(&in);) {
         row_batch_clear(&batch->keys);
-        going = unpack(batch, &in, &last) &&
+        key = unpack(batch, &in, key);
+        going = (!in.damaged || group_entry_damaged()) &&
                 group_keys_decode(pool->plan, batch->key_readers, &batch->keys) &&
                 gather_absorb(pool->gather, &batch->keys, batch->payloads, shift);
         pool->entries += batch->keys.count;
-        kept.size = 0;
-        buffer_append(&kept, last.data, last.size);
-        last = buffer_span(&kept);
-        going = going && last.data;
     }
-    buffer_release(&kept);
     return going;
 }
 
@@ -118,11 +117,14 @@ struct block_source *pool_skim(struct pool *pool, struct block_source *blocks, u
     pool->partials++;
     pool->rest = (struct block_source){next_of_rest, blocks->name};
     pool->blocks = blocks;
-    struct unpacking batch;
-    bool going = row_batch_init(&batch.keys, pool->plan->key_count, pool->plan->batch_rows);
+    struct unpacking *batch = memory_alloc(sizeof *batch);
+    if (!batch)
+        return NULL;
+    bool going = row_batch_init(&batch->keys, pool->plan->key_count, pool->plan->batch_rows);
     while ((going = going && blocks->next(blocks, &pool->first_block)) &&
            pool->first_block.size <= LARGEST_BLOCK && !is_outgrown(pool))
-        going = absorb_block(pool, &batch, pool->first_block, shift);
-    row_batch_release(&batch.keys);
+        going = absorb_block(pool, batch, pool->first_block, shift);
+    row_batch_release(&batch->keys);
+    memory_free(batch);
     return going ? &pool->rest : NULL;
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "engine/base/arena.h"
 #include "engine/base/memory.h"
 #include "engine/base/stats.h"
 #include "engine/base/threads.h"
@@ -81,9 +82,10 @@ static bool check_range(void *context, size_t thread, uint64_t range, struct mer
 struct outcome {
     size_t ranges;
     bool frees_disk; /* a quarter of it, while merging */
+    bool frees_memory;
 };
 
-static struct outcome sorts_on_threads(struct shape shape, size_t merging)
+static struct outcome sorts_on_threads(struct shape shape, size_t merging, size_t memory)
 {
     uint64_t seed = shape.count;
     struct trial trial = {.count = shape.count, .is_right = true};
@@ -91,7 +93,7 @@ static struct outcome sorts_on_threads(struct shape shape, size_t merging)
     turns_init(&trial.turns);
     struct sort *sort = sort_new(&(struct sort_options){
         .threads = THREADS,
-        .memory = THREADS * SORT_THREAD_MEMORY,
+        .memory = THREADS * memory,
         .temp_directory = P_tmpdir,
         .always_spills = shape.run_size != 0,
     });
@@ -104,8 +106,10 @@ static struct outcome sorts_on_threads(struct shape shape, size_t merging)
     qsort(trial.keys, shape.count, sizeof *trial.keys, compare_keys);
     assert_true(sort_seal(sort));
     blkcnt_t spilled = spilled_blocks();
+    size_t held = memory_used() - trial.arena.footprint;
     assert_true(sort_drain(sort, merging, 64 * KIB, check_range, &trial));
-    struct outcome outcome = {trial.ranges, spilled_blocks() < spilled / 4 * 3};
+    struct outcome outcome = {trial.ranges, spilled_blocks() < spilled / 4 * 3,
+                              memory_used() - trial.arena.footprint < held / 4 * 3};
     assert_true(trial.is_right);
     assert_int_equal(trial.seen, shape.count);
     assert_int_equal(trial.payload_sum, shape.count * (shape.count - 1) / 2);
@@ -118,7 +122,7 @@ static struct outcome sorts_on_threads(struct shape shape, size_t merging)
 
 static struct outcome sorts_like_qsort(struct shape shape)
 {
-    return sorts_on_threads(shape, THREADS);
+    return sorts_on_threads(shape, THREADS, SORT_THREAD_MEMORY);
 }
 
 static void any_keys_in_memory(void **state)
@@ -147,8 +151,16 @@ static void a_long_merge_gives_back_its_disk_space(void **state)
 {
     (void)state;
     struct shape large = {12000, 0, 16000, 255, 0};
-    assert_true(sorts_on_threads(large, THREADS).frees_disk);
-    assert_true(sorts_on_threads(large, 1).frees_disk);
+    assert_true(sorts_on_threads(large, THREADS, SORT_THREAD_MEMORY).frees_disk);
+    assert_true(sorts_on_threads(large, 1, SORT_THREAD_MEMORY).frees_disk);
+}
+
+static void a_long_merge_gives_back_its_memory(void **state)
+{
+    (void)state;
+    struct shape large = {12000, 0, 8000, 255, 0};
+    assert_true(sorts_on_threads(large, THREADS, 256 * MIB).frees_memory);
+    assert_true(sorts_on_threads(large, 1, 256 * MIB).frees_memory);
 }
 
 static void more_runs_than_one_merge_takes(void **state)
@@ -171,6 +183,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_keys_in_memory),
         cmocka_unit_test(a_long_merge_gives_back_its_disk_space),
+        cmocka_unit_test(a_long_merge_gives_back_its_memory),
         cmocka_unit_test(more_than_memory_in_many_ranges),
         cmocka_unit_test(more_runs_than_one_merge_takes),
         cmocka_unit_test(keys_that_differ_beyond_what_a_code_can_say),
