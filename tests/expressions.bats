@@ -276,3 +276,15 @@ END
     prints groupx -w "d <= '2026-01-31'" in.csv <<<$'count()\n0'
     prints groupx -w "text(d) <= '31.01.2026' and d = '01.02.2026'" in.csv <<<$'count()\n1'
 }
+
+@test "a constant that suits no row is a mistake of the query" {
+    printf 'x\n0\n' >in.csv
+    fails 2 "'1.5' is not a whole number" groupx --on-error skip -g 'round(x, 1.5)' in.csv
+    fails 2 "'2000' is beyond" groupx -g 'floor(x, 2000)' in.csv
+    fails 2 "'-1' is negative" groupx -g 'bucket(x, -1)' in.csv
+    fails 2 "'0.5' is not a whole" groupx -g 'substr(x, 0.5, x)' in.csv
+    fails 2 "'0' names no part" groupx -g 'split(x, x, 0)' in.csv
+    fails 2 "'2' is not a group" groupx -g "regex_extract(x, '(.)', 2)" in.csv
+    prints groupx --distinct -g "regex_extract(x, '.', x) as s" in.csv <<<$'s\n0'
+    fails 1 "'0' in column x names no part" groupx -g "split('a', ',', x)" in.csv
+}

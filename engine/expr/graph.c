@@ -106,6 +106,21 @@ static struct node *compute_now(struct graph *graph, const struct node *node)
     return constant;
 }
 
+/* A constant that no row could be computed with is a mistake of the query, not of each row. */
+static bool try_constants(struct graph *graph, struct node trial)
+{
+    const struct operation *operation = trial.operation;
+    for (size_t i = 0; i < MOST_OPERANDS && i < operation->arity; i++) {
+        if (node_is_constant(trial.operands[i]))
+            continue;
+        struct node *stand_in = graph_text(graph, span_of(operation->stand_in), TYPE_CELL);
+        trial.operands[i] = graph_convert(graph, stand_in, operation->takes[i]);
+        if (!trial.operands[i])
+            return false;
+    }
+    return compute_now(graph, &trial) != NULL;
+}
+
 struct node *graph_intern(struct graph *graph, struct node draft)
 {
     struct node *known = digest_set_find(&graph->nodes, draft.digest);
@@ -113,7 +128,9 @@ struct node *graph_intern(struct graph *graph, struct node draft)
         return known;
     if (draft.operation->prepare && !draft.operation->prepare(graph, &draft))
         return NULL;
-    return has_only_constants(&draft) ? compute_now(graph, &draft) : store(graph, &draft);
+    if (has_only_constants(&draft))
+        return compute_now(graph, &draft);
+    return !draft.operation->stand_in || try_constants(graph, draft) ? store(graph, &draft) : NULL;
 }
 
 bool graph_draft(struct graph *graph, const struct operation *operation, unsigned detail,

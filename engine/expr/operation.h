@@ -64,6 +64,9 @@ struct operation {
     bool is_lazy;         /* an error in an operand after the first may not count */
     const char *fallback; /* stands in for the last argument, if that may be left out */
 
+    /* Optional: a value that is good for any operand. The constants of a call are tried with it. */
+    const char *stand_in;
+
     /* Optional: checks a new node and sets its `data` or `type`. */
     bool (*prepare)(struct graph *graph, struct node *node);
 

@@ -182,6 +182,7 @@ const struct operation regex_functions[] = {
      3,
      {AS_TEXT, AS_TEXT, AS_NUMBER},
      .fallback = "-1",
+     .stand_in = "0",
      .prepare = prepare_regex},
     {0},
 };
