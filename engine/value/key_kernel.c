@@ -5,20 +5,13 @@
 #include "engine/value/key_tag.h"
 #include "engine/value/lanes.h"
 
-/* A borrow can only mark more bytes. */
-ALWAYS_INLINE lanes unusual_bytes(lanes words)
-{
-    return ((lanes)((unsigned_lanes)words - EACH_BYTE(ESCAPE + 1)) | words) & ALL_BYTES(0x80);
-}
-
 ALWAYS_INLINE lanes frame_lanes(const struct value *cells, bool is_all_text, lanes has_numbers)
 {
     struct short_texts text = lanes_load_texts(cells, is_all_text);
     lanes first = text.bytes.first & 0xff;
     lanes others = bytes_above_nine((text.bytes.first ^ ALL_BYTES('0')) & text.masks.first) |
                    bytes_above_nine((text.bytes.second ^ ALL_BYTES('0')) & text.masks.second);
-    lanes unusual = (unusual_bytes(text.bytes.first) & text.masks.first) |
-                    (unusual_bytes(text.bytes.second) & text.masks.second);
+    lanes unusual = texts_have_below(text, ESCAPE + 1, true);
     lanes is_number = (others == 0) & (first > '0') & has_numbers;
     lanes is_word = (unusual == 0) & (first > (has_numbers & '9'));
     lanes frame =

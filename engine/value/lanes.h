@@ -394,6 +394,17 @@ ALWAYS_INLINE struct short_texts lanes_load_texts(const struct value *cells, boo
     return text;
 }
 
+/* Not zero where a byte of the text is below `bound`; or, with `or_not_ascii`, is above ASCII. A
+ * borrow can only mark more bytes. */
+ALWAYS_INLINE lanes texts_have_below(struct short_texts text, unsigned bound, bool or_not_ascii)
+{
+    lanes first = (lanes)((unsigned_lanes)text.bytes.first - EACH_BYTE(bound));
+    lanes second = (lanes)((unsigned_lanes)text.bytes.second - EACH_BYTE(bound));
+    first = or_not_ascii ? first | text.bytes.first : first & ~text.bytes.first;
+    second = or_not_ascii ? second | text.bytes.second : second & ~text.bytes.second;
+    return ((first & text.masks.first) | (second & text.masks.second)) & ALL_BYTES(0x80);
+}
+
 ALWAYS_INLINE lanes with_top_byte(lanes words, lanes bytes)
 {
     return (words & (INT64_MAX >> 7)) | (lanes)((unsigned_lanes)bytes << 56);

@@ -2,17 +2,11 @@
 
 #include "engine/value/lanes.h"
 
-/* Blanks, line ends, quotes and commas are all in that range. A borrow can only mark more bytes. */
-ALWAYS_INLINE lanes bytes_up_to_comma(lanes words)
-{
-    return (lanes)((unsigned_lanes)words - EACH_BYTE(',' + 1)) & ~words & ALL_BYTES(0x80);
-}
-
 ALWAYS_INLINE void print_lanes(const struct value *cells, bool is_all_text, struct printed *printed)
 {
     struct short_texts text = lanes_load_texts(cells, is_all_text);
-    lanes doubts = (bytes_up_to_comma(text.bytes.first) & text.masks.first) |
-                   (bytes_up_to_comma(text.bytes.second) & text.masks.second);
+    /* Blanks, line ends, quotes and commas are all in that range. */
+    lanes doubts = texts_have_below(text, ',' + 1, false);
     lanes size = text.length & (doubts == 0) & ~(text.length > PRINTED_BYTES);
     lanes_store_cells(printed, text.bytes.first, with_top_byte(text.bytes.second, size));
 }
