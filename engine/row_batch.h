@@ -33,8 +33,7 @@ static inline struct reader row_batch_keep(struct row_batch *batch, struct span 
     return (struct reader){copy, copy + bytes.size, false};
 }
 
-/* Fills the columns with the cells that value_encode() wrote, from a reader for each
- * row. */
+/* Fills the columns from a reader for each row, over what value_encode() wrote. */
 void row_batch_decode(struct row_batch *batch, struct reader *rows);
 
 /* Long cells fill it early. */

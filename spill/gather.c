@@ -135,6 +135,7 @@ static struct vector vector_from(struct slice slice, size_t index)
 static void update_states(struct gather *gather, struct slice slice, struct arena *arena,
                           char *caches)
 {
+    bool is_one_group = !gather->plan->key_count && arena == table_arena(gather->table);
     for (size_t i = 0; i < gather->plan->state_count; i++) {
         const struct state *state = &gather->plan->states[i];
         for (size_t input = 0; input < state->input_count; input++)
@@ -143,7 +144,7 @@ static void update_states(struct gather *gather, struct slice slice, struct aren
             .state = state,
             .count = slice.count,
             .records = gather->records,
-            .is_one_group = caches && !gather->plan->key_count,
+            .is_one_group = is_one_group,
             .inputs = gather->input_list,
             .position = slice.scanned->batch.position,
             .rows = slice.scanned->rows + slice.first,

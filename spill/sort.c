@@ -18,8 +18,7 @@
  * file systems first write out what is to go, which a short spill should be spared. */
 #define DISCARD_STEP 8
 
-/* Runs that are all in memory go in steps of this much, so that what follows can take their place.
- */
+/* Runs that are all in memory are given back in steps of this much. */
 #define RESIDENT_DISCARD_STEP (8 * MIB)
 
 #define NO_RANGE SIZE_MAX

@@ -19,8 +19,7 @@ static inline bool stamps_are_alike(struct value left, struct value right)
     return left.shape_halves[1] == right.shape_halves[1];
 }
 
-/* It is stored like a time by value_encode(), but as this kind, and with its spelling for a unit.
- */
+/* It is stored like a time, but as this kind, and with its spelling for a unit. */
 #define STAMP_KIND 0x0f
 
 static inline bool stamp_follows(const struct reader *in)

@@ -136,6 +136,7 @@ struct value ordered_from_value(struct value value, struct arena *arena)
 unsigned ordered_from_values(const struct value *cells, size_t count, struct value *results,
                              struct arena *arena)
 {
+    /* ISO dates stay as they are, so only their count matters. */
     struct value times[BATCH_ROWS];
     size_t dates = KERNEL_PICK(time_read_iso_run)(cells, size_min(count, BATCH_ROWS), times);
     memmove(results, cells, dates * sizeof *cells);

@@ -14,8 +14,7 @@ enum key_style {
     KEY_DESCENDING = 2, /* the reverse of natural, but missing stays last */
     KEY_BY_VALUE = 4,   /* numbers lose their trailing zeros first */
     KEY_NORMALIZE = 8,  /* text is put in NFC first */
-    KEY_DENSE =
-        16, /* with KEY_BY_VALUE: the same order, quicker to sort, but not to be read back */
+    KEY_DENSE = 16,     /* with KEY_BY_VALUE: sorts quicker, but cannot be decoded */
 };
 
 enum {

@@ -20,8 +20,9 @@ enum {
      * among them is a third quicker, and costs little room. */
     SHORT_VALUE_SIZE = 24,
     SHORT_VALUE_LEVEL = -4,
-    CODES_LITERALS =
-        1, /* which such levels do not by themselves; its name varies with the release */
+
+    /* Negative levels must be told to code bytes. zstd's name for this differs between releases. */
+    CODES_LITERALS = 1,
 };
 
 bool chunk_writer_init(struct chunk_writer *writer, const struct parquet_staging *staging,

@@ -2,10 +2,9 @@
 
 #include <math.h>
 
-#include "engine/value/datetime.h"
-#include "engine/value/digits.h"
 #include "engine/value/number.h"
 #include "engine/value/text.h"
+#include "engine/value/time_scan.h"
 #include "engine/value/wide.h"
 #include "formats/parquet/typing_kernel.h"
 
@@ -30,8 +29,7 @@ enum {
     NARROW_DIGITS = 18, /* of a decimal in 64 bits */
     WIDE_DIGITS = 38,   /* in 128, which is the most that other programs read */
     NANOS_IN_MICRO = PARQUET_NANOS / PARQUET_MICROS,
-    DATE_SIZE = sizeof "2026-01-05" - 1,
-    CELLS_BETWEEN_RUNS = 16, /* seen one by one before the kernel is tried again */
+    CELLS_SEEN_SINGLY = 16, /* before the kernel is tried again */
 };
 
 #define FARTHEST_NANO_SECONDS (INT64_MAX / PARQUET_NANOS - 1)
@@ -76,7 +74,7 @@ static struct value read_time(struct span text)
     char printed[TIME_TEXT_MAX];
     if (!time_from_iso(text, &time) || time.flags & VALUE_INSTANT)
         return value_missing();
-    time.scale = text.size == DATE_SIZE ? TIME_DAY : TIME_SECOND;
+    time.scale = text.size == ISO_DATE_SIZE ? TIME_DAY : TIME_SECOND;
     struct span again = {printed, (size_t)(time_print(time, printed) - printed)};
     return span_equal(again, text) ? time : value_missing();
 }
@@ -132,7 +130,7 @@ static unsigned see_time(struct value time)
 static unsigned see_text(struct parquet_profile *profile, struct value *cell, struct arena *arena)
 {
     struct span text = value_span(*cell);
-    bool is_dated = text.size >= DATE_SIZE && text.data[4] == '-';
+    bool is_dated = text.size >= ISO_DATE_SIZE && text.data[4] == '-';
     struct value value = is_dated ? read_time(text) : read_number(*cell, arena);
     if (value.kind == KIND_MISSING)
         return is_infinity(text) ? SEEN_INFINITY : SEEN_TEXT;
@@ -169,7 +167,7 @@ bool parquet_recognize(const struct value *cells, size_t count, struct value *va
     for (size_t i = 0; i < count;) {
         i += KERNEL_PICK(parquet_read_short_integers)(cells + i, count - i, values + i,
                                                       &largest_short);
-        for (size_t end = size_min(i + CELLS_BETWEEN_RUNS, count); i < end; i++) {
+        for (size_t end = size_min(i + CELLS_SEEN_SINGLY, count); i < end; i++) {
             values[i] = cells[i];
             profile->seen |= see(profile, &values[i], arena);
             if (profile->seen & SEEN_TEXT)

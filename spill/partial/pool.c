@@ -9,7 +9,7 @@
 #define FEWEST_PARTIALS 12
 
 /* A larger table misses the cache so often that merging is as quick. */
-#define MOST_GROUPS (512 * KIB)
+#define LARGEST_TABLE (32 * MIB)
 
 /* From the second partial on, one entry in this many must have found its group. */
 #define ENTRIES_PER_HIT 16
@@ -22,8 +22,7 @@ struct unpacking {
     struct reader key_readers[BATCH_ROWS];
     struct reader payloads[BATCH_ROWS];
 
-    /* The key before the batch, then the batch's up to LARGEST_BLOCK, which no key is longer than.
-     */
+    /* The keys end once they pass LARGEST_BLOCK, and the last is no longer than its block. */
     char text[2 * LARGEST_BLOCK + sizeof(sixteen_bytes)];
 };
 
@@ -107,7 +106,8 @@ static bool has_few_hits(const struct pool *pool)
 
 static bool is_outgrown(const struct pool *pool)
 {
-    return gather_has_unloaded(pool->gather) || gather_group_count(pool->gather) > MOST_GROUPS;
+    return gather_has_unloaded(pool->gather) ||
+           gather_holdings(pool->gather).footprint > LARGEST_TABLE;
 }
 
 struct block_source *pool_skim(struct pool *pool, struct block_source *blocks, uint64_t shift)
