@@ -128,9 +128,9 @@ struct node *graph_intern(struct graph *graph, struct node draft)
         return known;
     if (draft.operation->prepare && !draft.operation->prepare(graph, &draft))
         return NULL;
-    if (has_only_constants(&draft))
-        return compute_now(graph, &draft);
-    return !draft.operation->stand_in || try_constants(graph, draft) ? store(graph, &draft) : NULL;
+    if (draft.operation->stand_in && !try_constants(graph, draft))
+        return NULL;
+    return has_only_constants(&draft) ? compute_now(graph, &draft) : store(graph, &draft);
 }
 
 bool graph_draft(struct graph *graph, const struct operation *operation, unsigned detail,
