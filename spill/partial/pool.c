@@ -9,7 +9,11 @@
 #define FEWEST_PARTIALS 12
 
 /* A larger table misses the cache so often that merging is as quick. */
-#define LARGEST_TABLE (32 * MIB)
+#define LARGEST_TABLE (256 * MIB)
+
+/* So does one of sketches, which take far more room in a table than in a run. */
+#define LARGEST_GROUP 256
+#define CACHED_TABLE (8 * MIB)
 
 /* From the second partial on, one entry in this many must have found its group. */
 #define ENTRIES_PER_HIT 16
@@ -106,8 +110,9 @@ static bool has_few_hits(const struct pool *pool)
 
 static bool is_outgrown(const struct pool *pool)
 {
-    return gather_has_unloaded(pool->gather) ||
-           gather_holdings(pool->gather).footprint > LARGEST_TABLE;
+    size_t most =
+        size_min(CACHED_TABLE + gather_group_count(pool->gather) * LARGEST_GROUP, LARGEST_TABLE);
+    return gather_has_unloaded(pool->gather) || gather_holdings(pool->gather).footprint > most;
 }
 
 struct block_source *pool_skim(struct pool *pool, struct block_source *blocks, uint64_t shift)
