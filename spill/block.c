@@ -57,7 +57,7 @@ bool block_pack(struct block_codec *codec, struct span block, struct buffer *out
         return fail(STATUS_SYSTEM, "cannot compress a run: %s", ZSTD_getErrorName(size));
     if (codec->glances)
         codec->glances--;
-    else if (block.size >= BLOCK_SIZE && size > block.size / 3 * 2)
+    else if (block.size >= BLOCK_SIZE && size > block.size / 2)
         codec->glances = GLANCED_BLOCKS;
     out->size += size;
     return true;
