@@ -362,20 +362,11 @@ bool gather_absorb(struct gather *gather, struct row_batch *keys, struct reader 
     return table_footprint(gather->table) <= gather->options.memory || gather_unload(gather);
 }
 
-size_t gather_group_count(const struct gather *gather)
-{
-    return table_count(gather->table);
-}
-
-bool gather_has_unloaded(const struct gather *gather)
-{
-    return gather->has_unloaded;
-}
-
 struct gather_holdings gather_holdings(const struct gather *gather)
 {
     const struct plan *plan = gather->plan;
-    struct gather_holdings holdings = {table_footprint(gather->table), 0};
+    struct gather_holdings holdings = {gather->has_unloaded, table_count(gather->table),
+                                       table_footprint(gather->table), 0};
     for (size_t i = 0; i < plan->state_count; i++) {
         const struct state *state = &plan->states[i];
         for (size_t group = 0; state->type->has_bag && group < table_count(gather->table);

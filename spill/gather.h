@@ -24,15 +24,12 @@ bool gather_add(struct gather *gather, const struct scanned *scanned);
 bool gather_absorb(struct gather *gather, struct row_batch *keys, struct reader *payloads,
                    uint64_t shift);
 
-size_t gather_group_count(const struct gather *gather);
-
-/* Whether some group is in the sorter already. */
-bool gather_has_unloaded(const struct gather *gather);
-
 /* Hands every group in the table to the sorter. The table is kept if bags stay in it. */
 bool gather_unload(struct gather *gather);
 
 struct gather_holdings {
+    bool has_unloaded; /* some group is in the sorter already */
+    size_t groups;
     size_t footprint;
     uint64_t largest_bag; /* in items */
 };

@@ -127,9 +127,9 @@ static void let_bags_stay(struct groupby *groupby)
     for (size_t i = 0; i < groupby->options.threads; i++) {
         if (!groupby->lanes[i].gather)
             continue;
-        if (gather_has_unloaded(groupby->lanes[i].gather))
-            return;
         struct gather_holdings holdings = gather_holdings(groupby->lanes[i].gather);
+        if (holdings.has_unloaded)
+            return;
         tables += holdings.footprint;
         largest_group += holdings.largest_bag;
     }

@@ -40,15 +40,14 @@ static void take_next(const struct finishing *finishing, struct span key, uint64
     listing_add(finishing->work, separator_of(finishing->call), item_value_bytes(&in), finishing);
 }
 
-static inline uint128 position_of(struct span item)
+static inline bool came_before(struct span left, struct span right)
 {
-    return (uint128)__builtin_bswap32(load32(item.data)) << 64 |
-           __builtin_bswap64(load64(item.data + sizeof(uint32_t)));
+    return position_before(key_load_position(left.data), key_load_position(right.data));
 }
 
 static size_t rising_end(const struct span *items, size_t at, size_t count)
 {
-    while (++at < count && position_of(items[at - 1]) <= position_of(items[at]))
+    while (++at < count && !came_before(items[at], items[at - 1]))
         continue;
     return size_min(at, count);
 }
@@ -64,7 +63,7 @@ static struct span *sort_by_position(struct span *items, struct span *spare, siz
         size_t end = rising_end(items, middle, count);
         size_t right = middle;
         while (left < middle && right < end) {
-            bool is_left = position_of(items[left]) <= position_of(items[right]);
+            bool is_left = !came_before(items[right], items[left]);
             spare[to++] = items[is_left ? left : right];
             left += is_left;
             right += !is_left;

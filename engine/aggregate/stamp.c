@@ -9,7 +9,6 @@ enum {
     HAS_T = 0x20,
     HAS_Z = 0x40,
     DECIMALS_SHIFT = 8,
-    FLAGS_SHIFT = 4,
 };
 
 /* Hour 24 and second 60 would print as the next day and minute. */
@@ -90,7 +89,7 @@ void stamp_encode(struct value stamp, struct buffer *out)
     char *to = buffer_reserve(out, 1 + 3 * VARINT_MAX);
     if (!to)
         return;
-    *to++ = (char)(STAMP_KIND | stamp.flags << FLAGS_SHIFT);
+    *to++ = (char)(STAMP_KIND | stamp.flags << VALUE_FLAGS_SHIFT);
     to = varint_write(varint_write(varint_write(to, stamp.scale), zigzag(stamp.units)),
                       stamp.length);
     out->size = (size_t)(to - out->data);
@@ -98,7 +97,7 @@ void stamp_encode(struct value stamp, struct buffer *out)
 
 struct value stamp_decode(struct reader *in)
 {
-    unsigned flags = reader_byte(in) >> FLAGS_SHIFT;
+    unsigned flags = reader_byte(in) >> VALUE_FLAGS_SHIFT;
     uint64_t spelling = reader_varint(in);
     int64_t seconds = unzigzag(reader_varint(in));
     uint64_t nanoseconds = reader_varint(in);

@@ -407,13 +407,7 @@ struct value key_decode(struct reader *in, unsigned style, struct arena *arena)
 unsigned key_decode_column(struct reader *keys, size_t count, struct value *cells,
                            struct arena *arena)
 {
-    unsigned kinds = 0;
-    for (size_t row = 0; row < count; row++) {
-        struct value cell = read_ascending(&keys[row], arena);
-        cells[row] = copy_by_words(&cell);
-        kinds |= KIND_BIT(cell.kind);
-    }
-    return kinds;
+    return value_read_column(keys, count, cells, arena, read_ascending);
 }
 
 void key_skip(struct reader *in, unsigned style)
@@ -427,10 +421,4 @@ void key_store_position(char *to, struct position position)
 {
     store32(to, __builtin_bswap32((uint32_t)position.input));
     store64(to + sizeof(uint32_t), __builtin_bswap64(position.offset));
-}
-
-struct position key_load_position(const char *from)
-{
-    return (struct position){__builtin_bswap32(load32(from)),
-                             __builtin_bswap64(load64(from + sizeof(uint32_t)))};
 }

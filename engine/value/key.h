@@ -60,4 +60,9 @@ void key_skip(struct reader *in, unsigned style);
 
 /* Positions as keys of KEY_POSITION_SIZE bytes. */
 void key_store_position(char *to, struct position position);
-struct position key_load_position(const char *from);
+
+static inline struct position key_load_position(const char *from)
+{
+    return (struct position){__builtin_bswap32(load32(from)),
+                             __builtin_bswap64(load64(from + sizeof(uint32_t)))};
+}

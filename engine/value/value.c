@@ -16,8 +16,7 @@
 #include "engine/value/wide.h"
 
 enum {
-    FLAGS_SHIFT = 4,
-    KIND_MASK = (1 << FLAGS_SHIFT) - 1,
+    KIND_MASK = (1 << VALUE_FLAGS_SHIFT) - 1,
     ONE_BYTE_VARINTS = 0x80,
     ERROR_CELL_BYTES = 128, /* more than a message shows */
 };
@@ -148,7 +147,7 @@ struct value value_to_text(struct value value, struct arena *arena)
 
 static char tag_of(struct value value)
 {
-    return (char)(value.kind | value.flags << FLAGS_SHIFT);
+    return (char)(value.kind | value.flags << VALUE_FLAGS_SHIFT);
 }
 
 static void encode_number(struct value number, struct buffer *out)
@@ -294,7 +293,7 @@ static NEVER_INLINE struct value decode_any(struct reader *in, struct arena *are
     struct value value = decode_body(tag & KIND_MASK, in, arena);
     if (in->damaged || value.kind == KIND_MISSING)
         return value_missing();
-    value.shape |= value_shape(KIND_MISSING, 0, 0, tag >> FLAGS_SHIFT);
+    value.shape |= value_shape(KIND_MISSING, 0, 0, tag >> VALUE_FLAGS_SHIFT);
     return value;
 }
 
@@ -322,7 +321,7 @@ ALWAYS_INLINE struct value decode(struct reader *in, struct arena *arena)
     if ((tag & KIND_MASK) == KIND_TEXT && LIKELY(second - 1 < left - 2)) {
         in->at = at + 2 + second;
         return (struct value){.text = at + 2,
-                              .shape = value_shape(KIND_TEXT, second, 0, tag >> FLAGS_SHIFT)};
+                              .shape = value_shape(KIND_TEXT, second, 0, tag >> VALUE_FLAGS_SHIFT)};
     }
     uint64_t units;
     size_t size = varint_read_word(load64(at + 2), &units);
@@ -340,11 +339,5 @@ struct value value_decode(struct reader *in, struct arena *arena)
 unsigned value_decode_column(struct reader *rows, size_t count, struct value *cells,
                              struct arena *arena)
 {
-    unsigned kinds = 0;
-    for (size_t row = 0; row < count; row++) {
-        struct value cell = decode(&rows[row], arena);
-        cells[row] = copy_by_words(&cell);
-        kinds |= KIND_BIT(cell.kind);
-    }
-    return kinds;
+    return value_read_column(rows, count, cells, arena, decode);
 }

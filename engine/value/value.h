@@ -132,6 +132,9 @@ void value_format(struct value value, struct buffer *out);
 /* That text as a value. Text, missing and errors come back as they are. */
 struct value value_to_text(struct value value, struct arena *arena);
 
+/* An encoded value starts with a byte that has its kind below these bits, and its flags above. */
+#define VALUE_FLAGS_SHIFT 4
+
 /* A self-delimiting form that is the same on every machine. Decoded text borrows the reader's
  * bytes, which are followed by READ_SLACK. Errors can be encoded too. */
 void value_encode(struct value value, struct buffer *out);
@@ -140,3 +143,17 @@ struct value value_decode(struct reader *in, struct arena *arena);
 /* The same for one value from each reader. Returns the cells' KIND_BITs. */
 unsigned value_decode_column(struct reader *rows, size_t count, struct value *cells,
                              struct arena *arena);
+
+/* The loop of such a function. Each has its own copy, with `read` inlined. */
+ALWAYS_INLINE unsigned value_read_column(struct reader *rows, size_t count, struct value *cells,
+                                         struct arena *arena,
+                                         struct value (*read)(struct reader *, struct arena *))
+{
+    unsigned kinds = 0;
+    for (size_t row = 0; row < count; row++) {
+        struct value cell = read(&rows[row], arena);
+        cells[row] = copy_by_words(&cell);
+        kinds |= KIND_BIT(cell.kind);
+    }
+    return kinds;
+}

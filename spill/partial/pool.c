@@ -104,15 +104,15 @@ static bool next_of_rest(struct block_source *source, struct span *block)
 
 static bool has_few_hits(const struct pool *pool)
 {
-    uint64_t hits = pool->entries - gather_group_count(pool->gather);
+    uint64_t hits = pool->entries - gather_holdings(pool->gather).groups;
     return pool->partials >= 2 && hits < pool->entries / ENTRIES_PER_HIT;
 }
 
 static bool is_outgrown(const struct pool *pool)
 {
-    size_t most =
-        size_min(CACHED_TABLE + gather_group_count(pool->gather) * LARGEST_GROUP, LARGEST_TABLE);
-    return gather_has_unloaded(pool->gather) || gather_holdings(pool->gather).footprint > most;
+    struct gather_holdings held = gather_holdings(pool->gather);
+    size_t most = size_min(CACHED_TABLE + held.groups * LARGEST_GROUP, LARGEST_TABLE);
+    return held.has_unloaded || held.footprint > most;
 }
 
 struct block_source *pool_skim(struct pool *pool, struct block_source *blocks, uint64_t shift)
