@@ -21,7 +21,8 @@ MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 TARGETS = portable $(if $(filter x86_64%,$(MACHINE)),avx2 avx512) \
           $(if $(filter aarch64%,$(MACHINE)),neon)
 TARGET_FLAGS_avx2 = -mavx2 -mbmi -mbmi2 -mpclmul -mpopcnt -mlzcnt
-TARGET_FLAGS_avx512 = $(TARGET_FLAGS_avx2) -mavx512f -mavx512bw -mavx512vl -mavx512vbmi2
+TARGET_FLAGS_avx512 = $(TARGET_FLAGS_avx2) -mavx512f -mavx512bw -mavx512cd -mavx512dq -mavx512vl \
+                      -mavx512vbmi2 -mavx512vpopcntdq
 kernel_flags = $(TARGET_FLAGS_$(1)) -DTARGET=$(1) -DTARGET_$(1)
 
 SOURCES := $(shell find cli engine formats spill -name '*.c' 2>/dev/null | sort)

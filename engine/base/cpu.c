@@ -19,7 +19,8 @@ static bool is_supported(enum cpu_target target)
                __builtin_cpu_supports("pclmul");
     if (target == CPU_AVX512)
         return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
-               __builtin_cpu_supports("avx512vbmi2");
+               __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
+               __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vpopcntdq");
 #elif defined(__aarch64__)
     if (target == CPU_NEON)
         return true;

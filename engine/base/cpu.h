@@ -8,6 +8,9 @@
 
 #include "engine/base/common.h"
 
+/* Some kernels write whole vectors, so their arrays are padded to a multiple of this many cells. */
+#define MOST_LANES 8
+
 enum cpu_target {
     CPU_PORTABLE,
     CPU_AVX2,

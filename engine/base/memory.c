@@ -37,9 +37,8 @@ struct header {
     bool is_mapped : 1;
 };
 
-enum {
-    MAPPED_OFFSET = CACHE_LINE, /* from a mapping's start to its block */
-};
+/* Blocks from this size up start at a cache line, so that no vector of cells straddles two. */
+#define SMALLEST_ALIGNED (4 * KIB)
 
 static size_t process_limit = SIZE_MAX;
 static size_t largest_record = UINT32_MAX / 4;
@@ -112,13 +111,19 @@ static bool is_mapped(size_t size)
     return MAY_MAP && size >= map_threshold;
 }
 
+/* From the start of what is allocated to the block; also its alignment. */
+static size_t lead_of(size_t size)
+{
+    return size >= SMALLEST_ALIGNED ? CACHE_LINE : sizeof(struct header);
+}
+
 static size_t footprint_of(size_t size)
 {
     if (!is_mapped(size))
-        return sizeof(struct header) + size + READ_SLACK;
+        return lead_of(size) + size + READ_SLACK;
     bool is_plentiful = used + size < budget() / ROUNDING_SHARE;
     size_t unit = is_plentiful && size >= SMALLEST_ROUNDED ? HUGE_PAGE : PAGE;
-    return size_round_up(MAPPED_OFFSET + size + READ_SLACK, unit);
+    return size_round_up(CACHE_LINE + size + READ_SLACK, unit);
 }
 
 /* Huge pages cut page faults and TLB misses. They never reach outside the mapping, so they cannot
@@ -149,13 +154,13 @@ void *memory_alloc(size_t size)
     size_t footprint = footprint_of(size);
     if (!memory_charge(footprint))
         return NULL;
-    char *start = is_mapped(size) ? map(footprint) : malloc(footprint);
+    char *start = is_mapped(size) ? map(footprint) : memalign(lead_of(size), footprint);
     if (!start) {
         fail_system("cannot allocate %zu bytes; lower --memory", size);
         memory_refund(footprint);
         return NULL;
     }
-    struct header *block = (void *)(start + (is_mapped(size) ? MAPPED_OFFSET : sizeof *block));
+    struct header *block = (void *)(start + lead_of(size));
     block[-1] = (struct header){footprint, size, is_mapped(size)};
     return block;
 }
@@ -187,7 +192,7 @@ static void *remap(struct header *block, size_t size)
     size_t growth = after - size_min(after, before);
     if (!memory_charge(growth))
         return NULL;
-    char *start = mremap((char *)block - MAPPED_OFFSET, before, after, MREMAP_MAYMOVE);
+    char *start = mremap((char *)block - CACHE_LINE, before, after, MREMAP_MAYMOVE);
     if (start == MAP_FAILED) {
         fail_system("cannot allocate %zu bytes; lower --memory", size);
         memory_refund(growth);
@@ -196,7 +201,7 @@ static void *remap(struct header *block, size_t size)
     memory_refund(before + growth - after);
     if (after >= HUGE_PAGE)
         madvise(start, after, MADV_HUGEPAGE);
-    block = (void *)(start + MAPPED_OFFSET);
+    block = (void *)(start + CACHE_LINE);
     block[-1] = (struct header){after, size, true};
     return block;
 }
@@ -229,9 +234,9 @@ void memory_free(void *block)
     struct header *header = (struct header *)block - 1;
     size_t footprint = header->footprint;
     if (header->is_mapped)
-        munmap((char *)block - MAPPED_OFFSET, footprint);
+        munmap((char *)block - CACHE_LINE, footprint);
     else
-        free(header);
+        free((char *)block - lead_of(header->size));
     memory_refund(footprint);
 }
 

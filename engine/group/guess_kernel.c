@@ -11,7 +11,7 @@ _Static_assert(GUESSED_SLOTS * sizeof(uint32_t) * LANES == sizeof(struct lane_pa
 ALWAYS_INLINE lanes guess_lanes(struct lookup lookup, const uint64_t *hashes)
 {
     const char *homes[LANES];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t lane = 0; lane < LANES; lane++)
         homes[lane] = (const char *)&lookup.slots[hashes[lane] & lookup.mask];
     struct lane_pair slots = lanes_load_text(homes, 0);
@@ -37,7 +37,7 @@ ALWAYS_INLINE uint64_t check_lanes(struct lookup lookup, struct packed_rows keys
         difference |= (held.first ^ wanted.first) | (held.second ^ wanted.second);
     }
     if (!lookup.is_cached && row + LEAD + LANES <= count) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t lane = 0; lane < LANES; lane++) {
             __builtin_prefetch(records[row + LEAD + lane]);
             __builtin_prefetch(records[row + LEAD + lane] + lookup.stride - 1);
@@ -69,7 +69,7 @@ size_t KERNEL(guess_records)(struct lookup lookup, struct packed_rows keys, cons
 #pragma GCC unroll 2
     for (size_t row = 0; row < count; row += LANES) {
         if (!lookup.is_cached && row + LEAD + LANES <= count) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
             for (size_t lane = 0; lane < LANES; lane++)
                 __builtin_prefetch(&lookup.slots[hashes[row + LEAD + lane] & lookup.mask]);
         }

@@ -34,12 +34,9 @@ struct hash_seed hash_seed(void);
 /* A batch's keys, a column at a time. */
 struct packed_rows {
     struct packed_key *keys;
-    size_t pitch; /* from one column to the next: a multiple of PACKED_PADDING */
+    size_t pitch; /* from one column to the next: a multiple of MOST_LANES */
     size_t width;
 };
-
-/* Keys and hashes are written in whole sets of up to this many. */
-#define PACKED_PADDING 4
 
 static inline struct packed_key *packed_column(struct packed_rows rows, size_t key)
 {

@@ -6,8 +6,6 @@
 /* Known to mix well. */
 #define HASH_FACTOR 0x9e3779b1
 
-_Static_assert(LANES <= PACKED_PADDING, "the last lanes are written whole");
-
 /* What a column holds, which says how much of the work can be left out. */
 enum mix {
     ONLY_TEXT,

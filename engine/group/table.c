@@ -76,7 +76,7 @@ struct table *table_new(const struct plan *plan)
     table->stride = size_max(plan->state_size + plan->key_count * sizeof(struct packed_key), 8);
     table->state_size = plan->state_size;
     table->count = 1;
-    size_t pitch = size_round_up(plan->batch_rows, PACKED_PADDING);
+    size_t pitch = size_round_up(plan->batch_rows, MOST_LANES);
     table->keys = (struct packed_rows){
         memory_zeroed(pitch * plan->key_count, sizeof(struct packed_key)), pitch, plan->key_count};
     if (table->keys.keys)

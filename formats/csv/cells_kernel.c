@@ -3,18 +3,22 @@
  * columns of an untidy file are tidy. */
 #include "formats/csv/scan.h"
 
+#include "engine/value/lanes.h"
 #include "formats/csv/shim.h"
 
-/* Groups that go through outlines together, to share the loop over the earlier columns. */
+/* Sets of lanes that go through outlines together, to share the loop over the earlier columns. */
 #define OUTLINE_GROUPS 4
 
-#define LENGTH_BITS ((uint64_t)UINT32_MAX)
+ALWAYS_INLINE size_t row_of(const struct column_request *request, size_t i, bool is_selected)
+{
+    return is_selected ? request->rows[i] : i;
+}
 
 /* A cell's start in the low half, and the next cell's in the high half. */
 ALWAYS_INLINE uint64_t bounds_of(const struct column_request *request, size_t i, bool is_selected)
 {
     const uint32_t *starts = request->separators->starts + request->column;
-    return load64(starts + request->firsts[is_selected ? request->rows[i] : i]);
+    return load64(starts + request->firsts[row_of(request, i, is_selected)]);
 }
 
 /* Returns what it stored. A missing cell keeps its place in the text, for the later passes. */
@@ -25,17 +29,22 @@ ALWAYS_INLINE uint64_t set_cell(struct value *cell, const char *text, size_t len
     return cell->shape;
 }
 
-/* The same for a group, which clears bits of `common`. The lanes hold cells 0, 2, 1 and 3, so that
- * the shuffles stay within the halves of a register. */
-ALWAYS_INLINE void set_cells(struct value *cells, const words *texts, const words *lengths,
-                             uint64_t shape, words *common)
+/* The same in lanes, for texts at `starts` in the request's. */
+ALWAYS_INLINE lanes set_cells(struct value *cells, const struct column_request *request,
+                              lanes starts, lanes lengths, uint64_t shape)
 {
-    words shapes = (*lengths | shape) & ~(words)(*lengths == 0);
-    words low = __builtin_shufflevector(*texts, shapes, 0, 4, 2, 6);
-    words high = __builtin_shufflevector(*texts, shapes, 1, 5, 3, 7);
-    memcpy(cells, &low, sizeof low);
-    memcpy(cells + 2, &high, sizeof high);
-    *common &= shapes;
+    lanes shapes = (lengths | (int64_t)shape) & ~(lengths == 0);
+    lanes_store_cells(cells, starts + (intptr_t)request->separators->text.data, shapes);
+    return shapes;
+}
+
+ALWAYS_INLINE uint64_t common_bits(lanes shapes)
+{
+    uint64_t all = UINT64_MAX;
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < LANES; lane++)
+        all &= (uint64_t)shapes[lane];
+    return all;
 }
 
 /* Each pass returns the bits that all the shapes which it wrote have in common. */
@@ -44,96 +53,89 @@ ALWAYS_INLINE uint64_t take_cells(struct column_request request, struct value *r
 {
     struct separators found = *request.separators;
     request.separators = &found;
-    words common = ~(words){0};
+    lanes common = each_lane(-1);
     size_t i = 0;
-    for (; i + GROUP <= request.count; i += GROUP) {
-        words bounds = {
-            bounds_of(&request, i, is_selected), bounds_of(&request, i + 2, is_selected),
-            bounds_of(&request, i + 1, is_selected), bounds_of(&request, i + 3, is_selected)};
-        words starts = bounds & LENGTH_BITS;
-        words lengths = (bounds >> 32) - starts - 1;
-        words texts = starts + (uintptr_t)found.text.data;
-        set_cells(cells + i, &texts, &lengths, shape, &common);
+    for (; i + LANES <= request.count; i += LANES) {
+        unsigned_lanes bounds = {0};
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++)
+            bounds[lane] = bounds_of(&request, i + cell_in_lane(lane), is_selected);
+        lanes starts = (lanes)bounds & UINT32_MAX;
+        common &= set_cells(cells + i, &request, starts, (lanes)(bounds >> 32) - starts - 1, shape);
     }
-    uint64_t all = common[0] & common[1] & common[2] & common[3];
+    uint64_t all = common_bits(common);
     for (; i < request.count; i++) {
         uint64_t bounds = bounds_of(&request, i, is_selected);
-        size_t start = bounds & LENGTH_BITS;
+        size_t start = bounds & UINT32_MAX;
         all &= set_cell(&cells[i], found.text.data + start, (bounds >> 32) - start - 1, shape);
     }
     return all;
 }
 
-/* These two load a group in the order of set_cells(). */
-ALWAYS_INLINE void load_outlines(words *group, const struct column_request *request, size_t i,
-                                 bool is_selected)
+ALWAYS_INLINE unsigned_lanes load_outlines(const struct column_request *request, size_t i,
+                                           bool is_selected)
 {
-    const uint64_t *all = request->outlines;
-    const uint16_t *rows = request->rows;
-    if (is_selected) {
-        *group = (words){all[rows[i]], all[rows[i + 2]], all[rows[i + 1]], all[rows[i + 3]]};
-    } else {
-        memcpy(group, all + i, sizeof *group);
-        *group = __builtin_shufflevector(*group, *group, 0, 2, 1, 3);
-    }
+    if (!is_selected)
+        return (unsigned_lanes)lanes_load_words(request->outlines + i);
+    unsigned_lanes outlines = {0};
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < LANES; lane++)
+        outlines[lane] = request->outlines[request->rows[i + cell_in_lane(lane)]];
+    return outlines;
 }
 
-ALWAYS_INLINE void load_row_starts(words *group, const struct column_request *request, size_t i,
-                                   bool is_selected)
+ALWAYS_INLINE lanes load_row_starts(const struct column_request *request, size_t i,
+                                    bool is_selected)
 {
     const uint32_t *all = request->separators->starts;
-    const uint16_t *rows = request->rows;
-    if (is_selected) {
-        *group = (words){all[rows[i]], all[rows[i + 2]], all[rows[i + 1]], all[rows[i + 3]]};
-    } else {
-        /* Each half of the register takes two from a copy of all four. */
-        words pairs = {load64(all + i), load64(all + i + 2), load64(all + i), load64(all + i + 2)};
-        *group = pairs >> (words){0, 0, 32, 32} & LENGTH_BITS;
-    }
+    if (!is_selected)
+        return lanes_load_halves(all + i);
+    lanes starts = {0};
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < LANES; lane++)
+        starts[lane] = all[request->rows[i + cell_in_lane(lane)]];
+    return starts;
 }
 
 /* Clearing an outline's lowest bit once for each earlier column leaves the cell's start lowest. */
-ALWAYS_INLINE void take_outlined_groups(const struct column_request *request, size_t i,
-                                        struct value *cells, uint64_t shape, words *common,
-                                        bool is_selected)
+ALWAYS_INLINE lanes take_outlined_groups(const struct column_request *request, size_t i,
+                                         struct value *cells, uint64_t shape, bool is_selected)
 {
-    words outlines[OUTLINE_GROUPS];
+    unsigned_lanes outlines[OUTLINE_GROUPS];
 #pragma GCC unroll 4
     for (size_t group = 0; group < OUTLINE_GROUPS; group++)
-        load_outlines(&outlines[group], request, i + group * GROUP, is_selected);
+        outlines[group] = load_outlines(request, i + group * LANES, is_selected);
     for (size_t left = request->column; left; left--) {
 #pragma GCC unroll 4
         for (size_t group = 0; group < OUTLINE_GROUPS; group++)
             outlines[group] &= outlines[group] - 1;
     }
+    lanes common = each_lane(-1);
 #pragma GCC unroll 4
-    for (size_t group = 0; group < OUTLINE_GROUPS; group++, i += GROUP) {
-        words starts = outlines[group] & -outlines[group];
-        words later = (outlines[group] ^ starts) >> 1;
-        words ends = later & -later;
-        index_bits(&starts);
-        index_bits(&ends);
-        words lengths = ends - starts;
-        words texts;
-        load_row_starts(&texts, request, i, is_selected);
-        texts += starts + (uintptr_t)request->separators->text.data;
-        set_cells(cells + i, &texts, &lengths, shape, common);
+    for (size_t group = 0; group < OUTLINE_GROUPS; group++, i += LANES) {
+        unsigned_lanes first = outlines[group] & -outlines[group];
+        unsigned_lanes later = (outlines[group] ^ first) >> 1;
+        lanes starts = lanes_bit_index((lanes)first);
+        lanes lengths = lanes_bit_index((lanes)(later & -later)) - starts;
+        starts += load_row_starts(request, i, is_selected);
+        common &= set_cells(cells + i, request, starts, lengths, shape);
     }
+    return common;
 }
 
 ALWAYS_INLINE uint64_t take_outlined(struct column_request request, struct value *restrict cells,
                                      uint64_t shape, bool is_selected)
 {
-    const size_t step = (size_t)OUTLINE_GROUPS * GROUP;
+    const size_t step = (size_t)OUTLINE_GROUPS * LANES;
     struct separators found = *request.separators;
     request.separators = &found;
-    words common = ~(words){0};
+    lanes common = each_lane(-1);
     size_t i = 0;
     for (; i + step <= request.count; i += step)
-        take_outlined_groups(&request, i, cells, shape, &common, is_selected);
-    uint64_t all = common[0] & common[1] & common[2] & common[3];
+        common &= take_outlined_groups(&request, i, cells, shape, is_selected);
+    uint64_t all = common_bits(common);
     for (; i < request.count; i++) {
-        size_t row = is_selected ? request.rows[i] : i;
+        size_t row = row_of(&request, i, is_selected);
         uint64_t outline = request.outlines[row];
         for (size_t left = request.column; left; left--)
             outline &= outline - 1;

@@ -3,6 +3,7 @@
  * proves its shape, and only the cells that are read are ever picked out of it. */
 #include "formats/csv/rows.h"
 
+#include "engine/value/lanes.h"
 #include "formats/csv/shim.h"
 
 /* Lists the offsets after at least `most` line feeds, or all. Returns how many. */
@@ -39,31 +40,43 @@ ALWAYS_INLINE bool starts_plainly(const struct csv_rows *rows, struct pattern he
            csv_rows_starts_plainly(rows, index);
 }
 
-/* Returns how many lines have the start and shape of a row. Where `is_plain`, they can only end in
- * a line feed. The bits beyond a line are all set, which both closes its last cell and hides the
- * next line. */
-ALWAYS_INLINE size_t outline_lines(const struct csv_rows *rows, size_t count, bool is_plain)
+/* Stores each line's separators, and those of the lines after it within a block. Returns how many
+ * lines start and end like a row. Where `is_plain`, they can only end in a line feed. */
+ALWAYS_INLINE size_t mark_lines(const struct csv_rows *rows, size_t count, bool is_plain)
 {
     const struct row_ending ending = rows->ending;
     const struct pattern header = rows->header_starts[false];
     const char delimiter = rows->layout->dialect.delimiter;
     const char *text = rows->separators.text.data;
     const uint32_t *starts = rows->separators.starts;
-    const size_t stride = rows->layout->columns.count + ending.size - 1;
-    uint64_t *outlines = rows->outlines;
+    uint64_t *marks = rows->outlines;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         struct span line = {text + starts[i], starts[i + 1] - starts[i]};
-        if (UNLIKELY(line.size >= BLOCK))
-            return i;
         uint64_t returns = is_plain ? 0 : block_equal(line.data, '\r');
-        if (!is_plain && UNLIKELY(!ends_alike(&ending, line, returns)))
-            return i;
-        uint64_t marks = block_equal(line.data, delimiter) | returns;
-        outlines[i] = (marks * 2 + 1) | UINT64_MAX << line.size;
-        if (UNLIKELY((size_t)__builtin_popcountll(outlines[i]) + line.size != stride + BLOCK) ||
+        marks[i] = block_equal(line.data, delimiter) | returns;
+        if (UNLIKELY(!is_plain && !ends_alike(&ending, line, returns)) ||
             !starts_plainly(rows, header, i, load64(line.data)))
             return i;
+    }
+    return count;
+}
+
+/* Turns marks into outlines, and returns how many have the shape of a row. The bits beyond a line
+ * are all set, which both closes its last cell and hides the next line. */
+static size_t close_outlines(const struct csv_rows *rows, size_t count)
+{
+    const uint32_t *starts = rows->separators.starts;
+    const int64_t bits = (int64_t)(rows->layout->columns.count + rows->ending.size - 1 + BLOCK);
+    uint64_t *outlines = rows->outlines;
+    for (size_t i = 0; i < count; i += LANES) {
+        lanes sizes = lanes_load_halves(starts + i + 1) - lanes_load_halves(starts + i);
+        unsigned_lanes marks = (unsigned_lanes)lanes_load_words(outlines + i);
+        lanes closed = (lanes)(marks << 1 | 1) | lanes_left(each_lane(-1), sizes);
+        lanes flaws = ((lanes_count_bits(closed) + sizes) ^ bits) | (sizes & -BLOCK);
+        lanes_store_words(outlines + i, closed);
+        if (UNLIKELY(lanes_any(flaws)))
+            return size_min(i + first_bit(lanes_in_cell_order(lanes_bits(flaws != 0))), count);
     }
     return count;
 }
@@ -74,9 +87,10 @@ bool KERNEL(csv_outline)(struct csv_rows *rows, size_t most)
     /* Beyond this, no row can be reached without passing a long one. */
     struct span text = {found->text.data, size_min(found->text.size, most * BLOCK)};
     size_t lines = size_min(list_lines(text, found->starts + 1, most), most);
-    rows->count = found->census.has_returns || rows->ending.size > 1
-                      ? outline_lines(rows, lines, false)
-                      : outline_lines(rows, lines, true);
+    size_t marked = found->census.has_returns || rows->ending.size > 1
+                        ? mark_lines(rows, lines, false)
+                        : mark_lines(rows, lines, true);
+    rows->count = close_outlines(rows, marked);
     found->count = 0;
     return lines && rows->count == lines;
 }

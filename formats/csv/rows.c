@@ -73,17 +73,16 @@ static void expect_header(struct csv_rows *rows)
 }
 
 /* Outlines save work for each byte of a row, and add some for each cell that is read, the more the
- * further right it stands. AVX-512 lists separators too quickly for that to pay. */
+ * further right it stands. */
 static bool prepare_outlines(struct csv_rows *rows, size_t demanded, size_t memory)
 {
     size_t width = rows->layout->columns.count;
     size_t most = size_min(rows->most_rows, memory / sizeof(uint64_t));
     rows->outlining.least_size = size_max(demanded * (3 + width / 2), SHORTEST_OUTLINED);
-    if (!most || width < 2 || rows->outlining.least_size > LONGEST_OUTLINED ||
-        cpu_target() == CPU_AVX512)
+    if (!most || width < 2 || rows->outlining.least_size > LONGEST_OUTLINED)
         return true;
     rows->outlining.most_rows = most;
-    rows->outlines = memory_alloc(most * sizeof *rows->outlines);
+    rows->outlines = memory_alloc(size_round_up(most, MOST_LANES) * sizeof *rows->outlines);
     return rows->outlines;
 }
 

@@ -2,7 +2,7 @@
 
 #include "formats/csv/shim.h"
 
-typedef signed char lanes __attribute__((vector_size(LANES)));
+typedef signed char signed_bytes __attribute__((vector_size(VECTOR)));
 
 /* Matches are counted in a byte for each lane, which this many rounds cannot overflow. */
 #define TALLY_ROUNDS 127
@@ -17,26 +17,26 @@ typedef signed char lanes __attribute__((vector_size(LANES)));
 /* And where they were longer than this, most blocks lie within one. */
 #define LONG_CELL 80
 
-ALWAYS_INLINE lanes lanes_at(const char *at)
+ALWAYS_INLINE signed_bytes vector_at(const char *at)
 {
-    lanes bytes;
-    memcpy(&bytes, at, LANES);
+    signed_bytes bytes;
+    memcpy(&bytes, at, VECTOR);
     return bytes;
 }
 
-ALWAYS_INLINE bool lanes_any(lanes matches)
+ALWAYS_INLINE bool vector_any(signed_bytes matches)
 {
     uint64_t any = 0;
-    for (size_t i = 0; i < LANES; i += sizeof any)
+    for (size_t i = 0; i < VECTOR; i += sizeof any)
         any |= load64((const char *)&matches + i);
     return any;
 }
 
-ALWAYS_INLINE size_t lanes_sum(lanes tally)
+ALWAYS_INLINE size_t vector_sum(signed_bytes tally)
 {
     const uint64_t even_bytes = 0x00ff00ff00ff00ff;
     uint64_t pairs = 0;
-    for (size_t i = 0; i < LANES; i += sizeof pairs) {
+    for (size_t i = 0; i < VECTOR; i += sizeof pairs) {
         uint64_t word = load64((const char *)&tally + i);
         pairs += (word & even_bytes) + (word >> 8 & even_bytes);
     }
@@ -57,22 +57,22 @@ static unsigned char highest_telling_byte(const struct census *census,
 ALWAYS_INLINE bool census_plain(const char *at, const char *end, char usual, unsigned char highest,
                                 struct census *census)
 {
-    lanes feeds = {0};
-    lanes all = {0};
-    unsigned_lanes lowest = ~(unsigned_lanes){0};
+    signed_bytes feeds = {0};
+    signed_bytes all = {0};
+    unsigned_bytes lowest = ~(unsigned_bytes){0};
 #pragma GCC unroll 4
-    for (; at < end; at += LANES) {
-        lanes bytes = lanes_at(at);
-        lanes is_feed = bytes == '\n';
+    for (; at < end; at += VECTOR) {
+        signed_bytes bytes = vector_at(at);
+        signed_bytes is_feed = bytes == '\n';
         feeds -= is_feed;
         all |= bytes;
         lowest =
-            lanes_least(lowest, (unsigned_lanes)(bytes | is_feed | (bytes == (signed char)usual)));
+            vector_least(lowest, (unsigned_bytes)(bytes | is_feed | (bytes == (signed char)usual)));
     }
-    if (lanes_any((lanes)(lowest <= highest)))
+    if (vector_any((signed_bytes)(lowest <= highest)))
         return false;
-    census->lines += lanes_sum(feeds);
-    census->has_non_ascii |= lanes_any(all < 0);
+    census->lines += vector_sum(feeds);
+    census->has_non_ascii |= vector_any(all < 0);
     return true;
 }
 
@@ -83,25 +83,25 @@ ALWAYS_INLINE void census_mixed(const char *at, const char *end, const struct di
     const signed char quote = (signed char)dialect->quote;
     const signed char space = dialect->delimiter == ' ' ? '\t' : ' ';
     const signed char tab = dialect->delimiter == '\t' ? ' ' : '\t';
-    lanes lines = {0};
-    lanes quotes = {0};
-    lanes padding = {0};
-    lanes returns = {0};
-    lanes all = {0};
-    for (; at < end; at += LANES) {
-        lanes bytes = lanes_at(at);
-        lanes is_return = bytes == '\r';
-        lines -= (bytes == '\n') | (is_return & ~(lanes_at(at + 1) == '\n'));
+    signed_bytes lines = {0};
+    signed_bytes quotes = {0};
+    signed_bytes padding = {0};
+    signed_bytes returns = {0};
+    signed_bytes all = {0};
+    for (; at < end; at += VECTOR) {
+        signed_bytes bytes = vector_at(at);
+        signed_bytes is_return = bytes == '\r';
+        lines -= (bytes == '\n') | (is_return & ~(vector_at(at + 1) == '\n'));
         returns |= is_return;
         quotes |= bytes == quote;
         padding |= (bytes == space) | (bytes == tab);
         all |= bytes;
     }
-    census->lines += lanes_sum(lines);
-    census->has_quotes |= lanes_any(quotes);
-    census->has_padding |= lanes_any(padding);
-    census->has_returns |= lanes_any(returns);
-    census->has_non_ascii |= lanes_any(all < 0);
+    census->lines += vector_sum(lines);
+    census->has_quotes |= vector_any(quotes);
+    census->has_padding |= vector_any(padding);
+    census->has_returns |= vector_any(returns);
+    census->has_non_ascii |= vector_any(all < 0);
 }
 
 struct census KERNEL(csv_census)(struct span text, const struct dialect *dialect)
@@ -110,8 +110,8 @@ struct census KERNEL(csv_census)(struct span text, const struct dialect *dialect
     const char *at = text.data;
     size_t left = text.size;
     bool may_be_plain = true;
-    while (left > LANES) {
-        size_t size = size_min((left - 1) / LANES, TALLY_ROUNDS) * LANES;
+    while (left > VECTOR) {
+        size_t size = size_min((left - 1) / VECTOR, TALLY_ROUNDS) * VECTOR;
         unsigned char highest = highest_telling_byte(&census, dialect);
         bool is_plain = may_be_plain && (dialect->delimiter == '\t'
                                              ? census_plain(at, at + size, '\t', highest, &census)
@@ -123,10 +123,10 @@ struct census KERNEL(csv_census)(struct span text, const struct dialect *dialect
         at += size;
         left -= size;
     }
-    char tail[LANES + 1] = {0};
+    char tail[VECTOR + 1] = {0};
     if (left)
         memcpy(tail, at, left);
-    census_mixed(tail, tail + LANES, dialect, &census);
+    census_mixed(tail, tail + VECTOR, dialect, &census);
     census.has_quotes &= dialect->quote != NO_MARK;
     return census;
 }

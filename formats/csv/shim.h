@@ -1,30 +1,27 @@
 /* What the kernels need of each target. A block is 64 bytes, and bit i of a mask is about its
  * byte i.
  *
- *     LANES            bytes in a vector register
- *     lanes_least      the lesser of each two bytes
+ *     VECTOR           bytes in a vector register
+ *     vector_least     the lesser of each two bytes
  *     block_equal      the mask of the bytes that equal one
  *     prefix_parity    bit i is the parity of bits 0 to i
  *     first_bit        the index of the lowest set bit, or any index if there is none
- *     index_bits       replaces each word, which has one bit set, with that bit's index
  *     write_offsets    base + i for each set bit i; may scribble on 64 entries */
 #pragma once
 
 #include "engine/base/common.h"
 
 #define BLOCK 64
-#define GROUP 4
 
 #if defined(TARGET_avx512)
-#define LANES 64
+#define VECTOR 64
 #elif defined(TARGET_avx2)
-#define LANES 32
+#define VECTOR 32
 #else
-#define LANES 16
+#define VECTOR 16
 #endif
 
-typedef unsigned char unsigned_lanes __attribute__((vector_size(LANES)));
-typedef uint64_t words __attribute__((vector_size(GROUP * sizeof(uint64_t))));
+typedef unsigned char unsigned_bytes __attribute__((vector_size(VECTOR)));
 
 /* Bits 0 to count - 1. */
 ALWAYS_INLINE uint64_t low_bits(size_t count)
@@ -68,28 +65,12 @@ ALWAYS_INLINE uint32_t first_bit(uint64_t mask)
 {
     return (uint32_t)_tzcnt_u64(mask);
 }
-
-/* As a float, the half that holds the bit has its index, plus a bias, for an exponent. The
- * subtraction stops at zero for the other half, and drops the sign that bit 31 gives. */
-ALWAYS_INLINE void index_bits(words *bits)
-{
-    const int64_t bias = 0xff00 + 127;
-    __m256i exponents = _mm256_srli_epi32((__m256i)_mm256_cvtepi32_ps((__m256i)*bits), 23);
-    __m256i halves = _mm256_subs_epu8(exponents, _mm256_set1_epi64x((bias - 32) << 32 | bias));
-    *bits = (words)_mm256_sad_epu8(halves, _mm256_setzero_si256());
-}
 #else
 #define prefix_parity prefix_parity_by_shifts
 
 ALWAYS_INLINE uint32_t first_bit(uint64_t mask)
 {
     return (uint32_t)__builtin_ctzll(mask | (uint64_t)1 << (BLOCK - 1));
-}
-
-ALWAYS_INLINE void index_bits(words *bits)
-{
-    *bits = (words){first_bit((*bits)[0]), first_bit((*bits)[1]), first_bit((*bits)[2]),
-                    first_bit((*bits)[3])};
 }
 
 ALWAYS_INLINE void write_offsets(uint32_t *to, uint32_t base, uint64_t mask)
@@ -100,9 +81,9 @@ ALWAYS_INLINE void write_offsets(uint32_t *to, uint32_t base, uint64_t mask)
 
 #if defined(TARGET_avx512)
 
-ALWAYS_INLINE unsigned_lanes lanes_least(unsigned_lanes left, unsigned_lanes right)
+ALWAYS_INLINE unsigned_bytes vector_least(unsigned_bytes left, unsigned_bytes right)
 {
-    return (unsigned_lanes)_mm512_min_epu8((__m512i)left, (__m512i)right);
+    return (unsigned_bytes)_mm512_min_epu8((__m512i)left, (__m512i)right);
 }
 
 ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
@@ -127,17 +108,17 @@ ALWAYS_INLINE void write_offsets(uint32_t *to, uint32_t base, uint64_t mask)
 
 #elif defined(TARGET_avx2)
 
-ALWAYS_INLINE unsigned_lanes lanes_least(unsigned_lanes left, unsigned_lanes right)
+ALWAYS_INLINE unsigned_bytes vector_least(unsigned_bytes left, unsigned_bytes right)
 {
-    return (unsigned_lanes)_mm256_min_epu8((__m256i)left, (__m256i)right);
+    return (unsigned_bytes)_mm256_min_epu8((__m256i)left, (__m256i)right);
 }
 
 ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
 {
     __m256i wanted = _mm256_set1_epi8(byte);
     __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)block), wanted);
-    __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(block + LANES)), wanted);
-    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << LANES;
+    __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(block + VECTOR)), wanted);
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << VECTOR;
 }
 
 /* For each byte of a mask, the indexes of its set bits, one to a byte. */
@@ -175,19 +156,19 @@ ALWAYS_INLINE void write_offsets(uint32_t *to, uint32_t base, uint64_t mask)
 #elif defined(TARGET_neon)
 #include <arm_neon.h>
 
-ALWAYS_INLINE unsigned_lanes lanes_least(unsigned_lanes left, unsigned_lanes right)
+ALWAYS_INLINE unsigned_bytes vector_least(unsigned_bytes left, unsigned_bytes right)
 {
-    return (unsigned_lanes)vminq_u8((uint8x16_t)left, (uint8x16_t)right);
+    return (unsigned_bytes)vminq_u8((uint8x16_t)left, (uint8x16_t)right);
 }
 
 /* Each byte keeps its own bit; pairwise sums then gather eight into one. */
 ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
 {
     const uint8x16_t bits = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
-    uint8x16_t parts[BLOCK / LANES];
+    uint8x16_t parts[BLOCK / VECTOR];
 #pragma GCC unroll 4
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        uint8x16_t bytes = vld1q_u8((const uint8_t *)block + i * LANES);
+        uint8x16_t bytes = vld1q_u8((const uint8_t *)block + i * VECTOR);
         parts[i] = vandq_u8(vceqq_u8(bytes, vdupq_n_u8((uint8_t)byte)), bits);
     }
     uint8x16_t sums = vpaddq_u8(vpaddq_u8(parts[0], parts[1]), vpaddq_u8(parts[2], parts[3]));
@@ -196,9 +177,9 @@ ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
 
 #else
 
-ALWAYS_INLINE unsigned_lanes lanes_least(unsigned_lanes left, unsigned_lanes right)
+ALWAYS_INLINE unsigned_bytes vector_least(unsigned_bytes left, unsigned_bytes right)
 {
-    return right ^ ((left ^ right) & (unsigned_lanes)(left < right));
+    return right ^ ((left ^ right) & (unsigned_bytes)(left < right));
 }
 
 /* Each byte keeps its own bit; a product then sums eight into the top byte. */
@@ -206,10 +187,10 @@ ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
 {
     uint64_t mask = 0;
 #pragma GCC unroll 4
-    for (int i = 0; i < BLOCK; i += LANES) {
-        char bytes __attribute__((vector_size(LANES)));
-        memcpy(&bytes, block + i, LANES);
-        uint64_t halves __attribute__((vector_size(LANES)));
+    for (int i = 0; i < BLOCK; i += VECTOR) {
+        char bytes __attribute__((vector_size(VECTOR)));
+        memcpy(&bytes, block + i, VECTOR);
+        uint64_t halves __attribute__((vector_size(VECTOR)));
         halves = (__typeof__(halves))(bytes == byte) & 0x8040201008040201;
         mask |= (halves[0] * 0x0101010101010101 >> 56) << i;
         mask |= (halves[1] * 0x0101010101010101 >> 56) << (i + 8);

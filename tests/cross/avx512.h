@@ -9,6 +9,10 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
+/* Its alias there has the wrong arguments. */
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
+
 #ifndef _mm512_cvtepu8_epi32
 #define _mm512_cvtepu8_epi32 emulated_widen_bytes
 static inline simde__m512i emulated_widen_bytes(__m128i vector)
@@ -18,6 +22,31 @@ static inline simde__m512i emulated_widen_bytes(__m128i vector)
     memcpy(bytes, &vector, sizeof bytes);
     for (int i = 0; i < 16; i++)
         words[i] = bytes[i];
+    return simde_mm512_loadu_si512(words);
+}
+#endif
+
+#ifndef _mm512_cvtepu32_epi64
+#define _mm512_cvtepu32_epi64 emulated_widen_halves
+static inline simde__m512i emulated_widen_halves(__m256i vector)
+{
+    uint32_t halves[8];
+    uint64_t words[8];
+    memcpy(halves, &vector, sizeof halves);
+    for (int i = 0; i < 8; i++)
+        words[i] = halves[i];
+    return simde_mm512_loadu_si512(words);
+}
+#endif
+
+#ifndef _mm512_lzcnt_epi64
+#define _mm512_lzcnt_epi64 emulated_leading_zeros
+static inline simde__m512i emulated_leading_zeros(simde__m512i vector)
+{
+    uint64_t words[8];
+    memcpy(words, &vector, sizeof words);
+    for (int i = 0; i < 8; i++)
+        words[i] = _lzcnt_u64(words[i]);
     return simde_mm512_loadu_si512(words);
 }
 #endif
