@@ -189,8 +189,10 @@ static bool unload_some(struct gather *gather, size_t first, struct row_batch *k
             row_batch_set(keys, row, key, table_key(plan, gather->records[row], key));
     }
     struct rows rows = row_batch_rows(keys);
-    return group_entries_add(gather->options.format, &rows, gather->records,
-                             table_arena(gather->table), gather->options.sorter);
+    bool is_added = group_entries_add(gather->options.format, &rows, gather->records,
+                                      table_arena(gather->table), gather->options.sorter);
+    table_discard(gather->table, first, first + keys->count);
+    return is_added;
 }
 
 static void start_trial(struct gather *gather)

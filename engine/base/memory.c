@@ -240,6 +240,15 @@ void memory_free(void *block)
     memory_refund(footprint);
 }
 
+/* The first huge page stays, for the header. */
+void memory_discard(void *block, size_t first, size_t past)
+{
+    size_t start = size_max((CACHE_LINE + first) / HUGE_PAGE, 1) * HUGE_PAGE;
+    size_t end = (CACHE_LINE + past) / HUGE_PAGE * HUGE_PAGE;
+    if (start < end && ((struct header *)block)[-1].is_mapped)
+        madvise((char *)block - CACHE_LINE + start, end - start, MADV_DONTNEED);
+}
+
 void *memory_shared(size_t size)
 {
     void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -37,6 +37,10 @@ char *memory_string(struct span text);
 void *memory_resize(void *block, size_t size);
 void memory_free(void *block);
 
+/* Says that the bytes of a block before offset `past` are not read again. The system may get their
+ * pages back, but the budget does not. `first` is the last call's `past`. */
+void memory_discard(void *block, size_t first, size_t past);
+
 /* Zeroed memory that processes forked later share with this one. */
 void *memory_shared(size_t size);
 void memory_free_shared(void *block, size_t size);

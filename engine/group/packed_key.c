@@ -40,13 +40,10 @@ bool packed_keys_fill(struct packed_key *keys, struct vector column, size_t coun
 
 bool packed_key_keep(struct packed_key *key, struct arena *arena)
 {
-    if (!(key->high & PACKED_LONG))
-        return true;
-    struct span text = value_span(*key->long_text);
-    struct value *copy = arena_alloc(arena, sizeof *copy + text.size);
+    size_t size = packed_long_size(*key);
+    char *copy = arena_alloc(arena, size);
     if (!copy)
         return false;
-    *copy = value_text(memcpy(copy + 1, text.data, text.size), text.size);
-    key->long_text = copy;
+    key->long_text = memcpy(copy, key->long_text, size);
     return true;
 }

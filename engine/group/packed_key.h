@@ -10,11 +10,11 @@
  *
  *     0..15         text of that length, zero-padded; 0 is missing
  *     PACKED_PLAIN  a value without a pointer, with its flags in the low bits
- *     PACKED_LONG   longer text: a hash in `high`, and the value's address in `low` */
+ *     PACKED_LONG   longer text: `high` has its length above a hash, and `low` its address */
 struct packed_key {
     union {
         uint64_t low;
-        const struct value *long_text;
+        const char *long_text;
     };
     uint64_t high;
 };
@@ -43,7 +43,7 @@ static inline struct packed_key *packed_column(struct packed_rows rows, size_t k
     return rows.keys + key * rows.pitch;
 }
 
-/* The column is flat. Long keys point into its cells or the scratch arena. */
+/* The column is flat. Long keys point to its text or into the scratch arena. */
 bool packed_keys_fill(struct packed_key *keys, struct vector column, size_t count, unsigned style,
                       struct hash_seed seed, struct arena *scratch);
 
@@ -56,16 +56,19 @@ KERNEL_DECLARE(void, packed_keys_pack,
 KERNEL_DECLARE(void, packed_rows_hash,
                (struct packed_rows rows, size_t count, struct hash_seed seed, uint64_t *hashes));
 
-/* Sixteen bytes at a time; the last sixteen may overlap those before. */
-static inline bool long_texts_equal(const struct value *left, const struct value *right)
+static inline size_t packed_long_size(struct packed_key key)
 {
-    if (left->length != right->length)
-        return false;
-    size_t last = left->length - sizeof(uint128);
+    return (key.high ^ PACKED_LONG) >> 32;
+}
+
+/* Sixteen bytes at a time; the last sixteen may overlap those before. */
+static inline bool long_texts_equal(const char *left, const char *right, size_t size)
+{
+    size_t last = size - sizeof(uint128);
     uint64_t difference = 0;
-    for (size_t at = 0; at < left->length; at += sizeof(uint128)) {
-        const char *one = left->text + size_min(at, last);
-        const char *other = right->text + size_min(at, last);
+    for (size_t at = 0; at < size; at += sizeof(uint128)) {
+        const char *one = left + size_min(at, last);
+        const char *other = right + size_min(at, last);
         difference |= (load64(one) ^ load64(other)) | (load64(one + 8) ^ load64(other + 8));
     }
     return !difference;
@@ -77,7 +80,7 @@ static inline bool packed_key_equal(struct packed_key left, struct packed_key ri
         return false;
     if (!(left.high & PACKED_LONG))
         return left.low == right.low;
-    return long_texts_equal(left.long_text, right.long_text);
+    return long_texts_equal(left.long_text, right.long_text, packed_long_size(left));
 }
 
 /* Makes a long key own its text. */
@@ -87,7 +90,7 @@ bool packed_key_keep(struct packed_key *key, struct arena *arena);
 static inline struct value packed_key_value(const struct packed_key *key)
 {
     if (key->high & PACKED_LONG)
-        return *key->long_text;
+        return value_text(key->long_text, packed_long_size(*key));
     if (key->high & PACKED_PLAIN)
         return (struct value){.units = (int64_t)key->low, .shape = key->high ^ PACKED_PLAIN};
     return value_text((const char *)key, key->high >> 56);

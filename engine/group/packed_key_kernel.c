@@ -25,7 +25,9 @@ ALWAYS_INLINE struct packed_key pack_long(const struct value *text, struct hash_
         even = odd;
         odd = mixed;
     }
-    return (struct packed_key){.long_text = text, .high = (even + odd) >> 8 | PACKED_LONG};
+    return (struct packed_key){.long_text = text->text,
+                               .high = PACKED_LONG | (uint64_t)text->length << 32 |
+                                       (uint32_t)(even + odd)};
 }
 
 /* Returns the lanes_bits() of the long texts, which it leaves undone. */

@@ -99,6 +99,13 @@ void table_clear(struct table *table)
     table->generation++;
 }
 
+void table_discard(struct table *table, size_t first, size_t past)
+{
+    memory_free(table->slots);
+    table->slots = NULL;
+    memory_discard(table->records, (first + 1) * table->stride, (past + 1) * table->stride);
+}
+
 void table_free(struct table *table)
 {
     if (!table)
@@ -249,9 +256,8 @@ ALWAYS_INLINE void prefetch_long_keys(const struct table *table, size_t row, cha
         struct packed_key wanted = packed_column(table->keys, key)[row];
         if (!(wanted.high & PACKED_LONG))
             continue;
-        const char *text = (const char *)stored[key].long_text;
-        text = stored[key].high == wanted.high ? text : record;
-        size_t size = size_min(sizeof(struct value) + wanted.long_text->length, PREFETCHED_TEXT);
+        const char *text = stored[key].high == wanted.high ? stored[key].long_text : record;
+        size_t size = size_min(packed_long_size(wanted), PREFETCHED_TEXT);
         for (size_t at = 0; at < size; at += CACHE_LINE)
             __builtin_prefetch(text + at);
         __builtin_prefetch(text + size - 1);

@@ -33,5 +33,10 @@ uint64_t table_generation(const struct table *table);
 /* The most memory it holds during the next table_find(), apart from long keys. */
 size_t table_footprint(const struct table *table);
 
+/* For emptying it from the front, so that what the groups become can take their place in memory.
+ * Those before `past` are not read again, nor any key looked up; `first` is the last call's `past`.
+ */
+void table_discard(struct table *table, size_t first, size_t past);
+
 /* Forgets every group and gives back the memory. */
 void table_clear(struct table *table);
