@@ -226,10 +226,13 @@ static bool write_sorted(struct sorter *sorter, const uint64_t *handles)
         sorter->cutoff.size = 0;
         buffer_append(&sorter->cutoff, last.data, last.size);
     }
+    /* Copying an entry reads beyond its end. */
+    size_t reach = size_min(sorter->entries.size / sorter->count + 32, 2 * CACHE_LINE);
     for (size_t i = 0; i < count; i++) {
         const char *ahead = entries + (uint32_t)handles[size_min(i + PREFETCH_AHEAD, count - 1)];
         __builtin_prefetch(ahead);
-        __builtin_prefetch(ahead + 48);
+        __builtin_prefetch(ahead + reach / 2);
+        __builtin_prefetch(ahead + reach);
         struct entry entry = entry_at(entries, handles[i]);
         if (!block_writer_add(&sorter->writer, entry.key, entry.payload))
             return false;
