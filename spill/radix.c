@@ -213,8 +213,8 @@ static size_t take_ties(const char *entries, struct stretch *rest, struct stretc
         if (at == first + 1)
             continue;
         ties[found++] = (struct stretch){first, (size_t)(at - first), rest->depth};
-        __builtin_prefetch(window_of(entries, first[0], 0));
-        __builtin_prefetch(window_of(entries, first[1], 0));
+        for (size_t i = 0; i < size_min((size_t)(at - first), FEW); i++)
+            __builtin_prefetch(window_of(entries, first[i], 0));
     }
     *rest = (struct stretch){at, (size_t)(end - at), rest->depth};
     return found;

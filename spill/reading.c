@@ -40,9 +40,7 @@ void scanned_encode_position(const struct scanned *scanned, size_t row, struct b
 {
     struct position position = scanned->batch.position;
     position.offset += scanned->rows[row];
-    char key[KEY_POSITION_SIZE];
-    key_store_position(key, position);
-    buffer_append(out, key, sizeof key);
+    key_append_position(out, position);
 }
 
 void scanned_encode_cells(const struct plan *plan, const struct scanned *scanned, size_t row,

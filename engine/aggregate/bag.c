@@ -17,7 +17,7 @@
 
 bool bag_grow(struct bag *bag, size_t size, struct arena *arena)
 {
-    size_t grown = bag->newest ? (size_t)bag->newest->capacity / 2 * 3 : SMALLEST_CHUNK;
+    size_t grown = bag->newest ? ((size_t)bag->size + bag->room) / 2 * 3 : SMALLEST_CHUNK;
     size_t capacity = size_max(size, size_min(grown, LARGEST_CHUNK));
     struct bag_chunk *chunk = arena_alloc(arena, sizeof *chunk + capacity + PRIVATE_SLACK);
     if (!chunk)
@@ -49,11 +49,13 @@ void bag_splice(struct bag *into, const struct bag *from)
 {
     if (!from->newest)
         return;
-    struct bag_chunk *oldest = from->newest;
-    while (oldest->older)
-        oldest = oldest->older;
-    oldest->older = into->newest;
-    oldest->older_size = into->size;
+    if (into->newest) {
+        struct bag_chunk *oldest = from->newest;
+        while (oldest->older)
+            oldest = oldest->older;
+        oldest->older = into->newest;
+        oldest->older_size = into->size;
+    }
     *into = (struct bag){from->newest, from->size, from->room, into->count + from->count};
 }
 

@@ -65,6 +65,13 @@ void bag_splice(struct bag *into, const struct bag *from);
 /* Fills `items` with all of the bag's, each thread's in the order that it added them. */
 void bag_list_items(const struct bag *bag, struct span *items);
 
+/* Starts loading the chunk that a walk comes to next. */
+static inline void bag_prefetch_older(const struct bag_chunk *chunk)
+{
+    for (size_t at = 0; chunk->older && at < sizeof *chunk + chunk->older_size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)chunk->older + at);
+}
+
 struct bag_walk {
     const struct bag_chunk *chunk;
     struct reader items;

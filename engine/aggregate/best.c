@@ -27,9 +27,7 @@ static void describe_value(const struct update *update, size_t row, struct buffe
 static void describe_cells(const struct update *update, size_t row, size_t first, size_t end,
                            struct buffer *out)
 {
-    char position[KEY_POSITION_SIZE];
-    key_store_position(position, update_position(update, row));
-    buffer_append(out, position, sizeof position);
+    key_append_position(out, update_position(update, row));
     for (size_t input = first; input < end; input++)
         value_encode(update->inputs[input]->cells[row], out);
 }

@@ -185,6 +185,8 @@ ALWAYS_INLINE bool gather_words(const struct bag *bag, size_t step, struct windo
     size_t size = bag->size;
     size_t at = 0;
     for (const struct bag_chunk *chunk = bag->newest; chunk; chunk = chunk->older) {
+        if (step == 1)
+            bag_prefetch_older(chunk);
         for (; at < size; at += step * (1 + WORD_SIZE)) {
             if (UNLIKELY(chunk->bytes[at] != WORD_SIZE || (step > 1 && found.count == bag->count)))
                 return false;

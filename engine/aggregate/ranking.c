@@ -6,6 +6,7 @@
 #include "engine/aggregate/ranking.h"
 
 #include "engine/aggregate/rank.h"
+#include "engine/base/error.h"
 #include "engine/base/memory.h"
 
 enum {
@@ -14,6 +15,9 @@ enum {
     LARGEST_IN_ORDER = 16,
     /* Pruning is left to the merge where it would take more than this part of the free memory. */
     PRUNING_SHARE = 16,
+    /* Items are written until there are this many bytes, and only then put in their bags. Reading
+     * one straight after writing it would stall. */
+    OFFERED_BYTES = 2048,
     /* The text that an error shows is the first in order, whichever the direction. */
     WITNESS_DIRECTION = -1,
 };
@@ -169,8 +173,14 @@ static void complement(char *bytes, size_t size)
         bytes[at] = (char)~bytes[at];
 }
 
-static void offer_row(const struct update *update, const struct ranking_rules *rules, size_t row,
-                      struct buffer *item)
+static bool is_beaten(const struct ranking *ranking, struct span rank)
+{
+    return rank.size >= sizeof(uint64_t) && ~prefix_of(rank) < ranking->bar;
+}
+
+/* Appends the row's item, unless it is sure to lose. */
+static void write_item(const struct update *update, const struct ranking_rules *rules, size_t row,
+                       struct buffer *items)
 {
     struct ranking *ranking = update_state(update, row);
     struct value rank = rules->by->cells[row];
@@ -184,22 +194,41 @@ static void offer_row(const struct update *update, const struct ranking_rules *r
         if (ranking->has_numbers || (marks && !words_markers_count(ranking->words, false)))
             return;
     }
-    item->size = 0;
-    rank_encode(rank, item, update->scratch);
-    size_t rank_size = item->size;
+    size_t start = items->size;
+    rank_encode(rank, items, update->scratch);
+    size_t rank_size = items->size - start;
     if (rules->direction > 0)
-        complement(item->data, rank_size);
-    if (rank_size >= sizeof(uint64_t) && ~prefix_of(buffer_span(item)) < ranking->bar)
+        complement(items->data + start, rank_size);
+    if (is_beaten(ranking, (struct span){items->data + start, rank_size})) {
+        items->size = start;
         return;
-    rules->describe(update, row, item);
+    }
+    rules->describe(update, row, items);
     uint32_t trailer = 2 * (uint32_t)rank_size + marks;
-    buffer_append(item, &trailer, sizeof trailer);
-    if (!item->data || item->size < sizeof(uint64_t))
-        return;
-    if (rules->limit <= LARGEST_IN_ORDER)
-        insert_in_order(ranking, buffer_span(item), rules->limit, update->arena);
-    else
-        append_and_prune(ranking, buffer_span(item), rules->limit, update->arena);
+    buffer_append(items, &trailer, sizeof trailer);
+}
+
+/* Offers the first few of `rows`, and returns how many. */
+static size_t offer_rows(const struct update *update, const struct ranking_rules *rules,
+                         const uint16_t *rows, size_t count, struct buffer *items)
+{
+    size_t ends[BATCH_ROWS];
+    size_t taken = 0;
+    for (items->size = 0; taken < count && items->size < OFFERED_BYTES; taken++) {
+        write_item(update, rules, rows[taken], items);
+        ends[taken] = items->size;
+    }
+    for (size_t i = 0, start = 0; i < taken && !failed_here(); start = ends[i++]) {
+        struct ranking *ranking = update_state(update, rows[i]);
+        struct span item = {items->data + start, ends[i] - start};
+        if (!item.size || is_beaten(ranking, (struct span){item.data, trailer_of(item) / 2}))
+            continue;
+        if (rules->limit <= LARGEST_IN_ORDER)
+            insert_in_order(ranking, item, rules->limit, update->arena);
+        else
+            append_and_prune(ranking, item, rules->limit, update->arena);
+    }
+    return taken;
 }
 
 /* Lists the rows that one comparison does not turn away. */
@@ -234,10 +263,10 @@ void ranking_update(const struct update *update, const struct ranking_rules *rul
             __builtin_prefetch(ranking->bag.newest->bytes + ranking->bag.size);
         }
     }
-    struct buffer item = {0};
-    for (size_t i = 0; i < count; i++)
-        offer_row(update, rules, contenders[i], &item);
-    buffer_release(&item);
+    struct buffer items = {0};
+    for (size_t done = 0; done < count;)
+        done += offer_rows(update, rules, contenders + done, count - done, &items);
+    buffer_release(&items);
 }
 
 void ranking_encode(const struct state *state, const void *data, struct buffer *out)

@@ -27,23 +27,23 @@ ALWAYS_INLINE uint32_t hash_of(struct span bytes)
     return (uint32_t)XXH3_64bits(bytes.data, bytes.size);
 }
 
-ALWAYS_INLINE char *add_item(struct bag *bag, struct span bytes, size_t tail_size,
+ALWAYS_INLINE char *add_item(struct bag *bag, struct span bytes, size_t tail_size, bool counts,
                              struct arena *arena)
 {
     char *item = bag_add_loosely(bag, bytes, tail_size, arena);
-    return LIKELY(item) ? memset(item + bytes.size, 0, tail_size) : NULL;
+    return LIKELY(item) ? memset(item + bytes.size, counts, tail_size) : NULL;
 }
 
-/* `renews` says that a tail of one byte which is full counts as not found. */
+/* `counts` says that the tail is one byte that counts the calls. A full one is not found. */
 ALWAYS_INLINE char *find_or_add(const struct update *update, struct bag *bag, struct span bytes,
-                                size_t tail_size, bool renews)
+                                size_t tail_size, bool counts)
 {
     struct recent *recent = update->cache;
     if (!recent)
-        return add_item(bag, bytes, tail_size, update->arena);
+        return add_item(bag, bytes, tail_size, counts, update->arena);
     if (recent->rest) {
         recent->rest--;
-        return add_item(bag, bytes, tail_size, update->arena);
+        return add_item(bag, bytes, tail_size, counts, update->arena);
     }
     if (UNLIKELY(++recent->lookups == TRIAL_LOOKUPS)) {
         recent->rest = recent->hits < TRIAL_LOOKUPS / 8 ? REST_ROWS : 0;
@@ -53,11 +53,13 @@ ALWAYS_INLINE char *find_or_add(const struct update *update, struct bag *bag, st
     struct recent_item *entry = &recent->items[hash % RECENT_ITEMS];
     if (entry->hash == hash && entry->bag == bag && entry->size == bytes.size &&
         same_bytes(entry->item, bytes.data, bytes.size) &&
-        !(renews && (uint8_t)entry->item[bytes.size] == UINT8_MAX)) {
+        !(counts && (uint8_t)entry->item[bytes.size] == UINT8_MAX)) {
         recent->hits++;
+        if (counts)
+            ++*(uint8_t *)&entry->item[bytes.size];
         return entry->item + bytes.size;
     }
-    char *tail = add_item(bag, bytes, tail_size, update->arena);
+    char *tail = add_item(bag, bytes, tail_size, counts, update->arena);
     if (tail)
         *entry = (struct recent_item){bag, tail - bytes.size, (uint32_t)bytes.size, hash};
     return tail;
@@ -70,9 +72,7 @@ char *recent_tail(const struct update *update, size_t row, struct span bytes, si
 
 ALWAYS_INLINE void count_item(const struct update *update, struct bag *bag, struct span bytes)
 {
-    uint8_t *count = (uint8_t *)find_or_add(update, bag, bytes, 1, true);
-    if (LIKELY(count))
-        ++*count;
+    find_or_add(update, bag, bytes, 1, true);
 }
 
 void tally_add(const struct update *update, size_t row, struct span bytes)
@@ -120,9 +120,11 @@ static void note_notation(struct cell_tally *tally, unsigned flags)
 
 static void update_cells(const struct update *update)
 {
+    const struct value *cells = update->inputs[0]->cells;
     prefetch_bags(update, 8 * SHORT_ITEM);
     for (size_t row = 0, count = update->count; row < count; row++) {
-        struct value text = tally_text(update, row);
+        struct value text =
+            LIKELY(cells[row].kind == KIND_TEXT) ? cells[row] : tally_text(update, row);
         if (text.kind == KIND_MISSING)
             continue;
         struct cell_tally *tally = update_state(update, row);

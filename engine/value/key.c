@@ -416,9 +416,3 @@ void key_skip(struct reader *in, unsigned style)
     key_decode(in, style, &scratch);
     arena_release(&scratch);
 }
-
-void key_store_position(char *to, struct position position)
-{
-    store32(to, __builtin_bswap32((uint32_t)position.input));
-    store64(to + sizeof(uint32_t), __builtin_bswap64(position.offset));
-}

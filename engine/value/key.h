@@ -59,7 +59,20 @@ unsigned key_decode_column(struct reader *keys, size_t count, struct value *cell
 void key_skip(struct reader *in, unsigned style);
 
 /* Positions as keys of KEY_POSITION_SIZE bytes. */
-void key_store_position(char *to, struct position position);
+static inline void key_store_position(char *to, struct position position)
+{
+    store32(to, __builtin_bswap32((uint32_t)position.input));
+    store64(to + sizeof(uint32_t), __builtin_bswap64(position.offset));
+}
+
+static inline void key_append_position(struct buffer *out, struct position position)
+{
+    char *to = buffer_reserve(out, KEY_POSITION_SIZE);
+    if (!to)
+        return;
+    key_store_position(to, position);
+    out->size += KEY_POSITION_SIZE;
+}
 
 static inline struct position key_load_position(const char *from)
 {
