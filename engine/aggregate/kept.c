@@ -126,7 +126,9 @@ void prefetch_bags(const struct update *update, size_t ahead)
 {
     for (size_t row = 0; row < update->count; row++) {
         const struct bag *bag = update_state(update, row);
-        if (bag->newest)
-            __builtin_prefetch(bag->newest->bytes + bag->size + ahead, 1);
+        if (!bag->newest)
+            continue;
+        __builtin_prefetch(bag->newest->bytes + bag->size, 1);
+        __builtin_prefetch(bag->newest->bytes + bag->size + ahead, 1);
     }
 }

@@ -209,9 +209,11 @@ static void encode_word(struct value rank, struct buffer *out, struct arena *scr
 void rank_encode(struct value rank, struct buffer *out, struct arena *scratch)
 {
     if (rank.kind == KIND_NUMBER) {
-        char key[RANK_NUMBER_SIZE];
+        char *key = buffer_reserve(out, RANK_NUMBER_SIZE);
+        if (!key)
+            return;
         scientific_store_key(key, scientific_of(rank));
-        buffer_append(out, key, sizeof key);
+        out->size += RANK_NUMBER_SIZE;
     } else if (rank.kind == KIND_BIG) {
         encode_big(rank, out, scratch);
     } else {

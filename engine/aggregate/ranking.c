@@ -39,8 +39,8 @@ static uint64_t prefix_of(struct span item)
 
 static void set_size(struct bag *bag, size_t size)
 {
+    bag->room += bag->size - (uint32_t)size;
     bag->size = (uint32_t)size;
-    bag->room = bag->newest->capacity - bag->size;
 }
 
 /* Moves a bag that is one chunk into a larger one. */
@@ -138,7 +138,7 @@ static bool sort_bag(struct bag *bag, struct arena *arena)
         memcpy(to, items[i].data, items[i].size);
         at = (size_t)(to - sorted) + items[i].size;
     }
-    struct bag single = {.newest = bag->newest->older ? NULL : bag->newest, .count = count};
+    struct bag single = bag->newest->older ? (struct bag){.count = count} : *bag;
     bool has_room = single.newest || bag_grow(&single, size + size / 2, arena);
     if (has_room) {
         memcpy(single.newest->bytes, sorted, size);
@@ -257,10 +257,11 @@ void ranking_update(const struct update *update, const struct ranking_rules *rul
     uint16_t contenders[BATCH_ROWS];
     size_t count = rules->limit ? find_contenders(update, rules, contenders) : 0;
     for (size_t i = 0; i < count; i++) {
-        const struct ranking *ranking = update_state(update, contenders[i]);
-        if (ranking->bag.newest) {
-            __builtin_prefetch(ranking->bag.newest->bytes);
-            __builtin_prefetch(ranking->bag.newest->bytes + ranking->bag.size);
+        const struct bag *bag = update_state(update, contenders[i]);
+        if (bag->newest) {
+            __builtin_prefetch(bag->newest->bytes);
+            __builtin_prefetch(bag->newest->bytes + bag->size / 4 * 3);
+            __builtin_prefetch(bag->newest->bytes + bag->size + bag->size / 2);
         }
     }
     struct buffer items = {0};
