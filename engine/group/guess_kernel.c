@@ -2,8 +2,10 @@
 
 #include "engine/value/lanes.h"
 
-/* How many rows ahead a table that is not cached is fetched. */
-#define LEAD 48
+/* How many rows ahead the slots of a table that is not cached are fetched, and how many rows later
+ * the records that they name. */
+#define LEAD 96
+#define LAG 16
 
 _Static_assert(GUESSED_SLOTS * sizeof(uint32_t) * LANES == sizeof(struct lane_pair), "one load");
 
@@ -27,7 +29,7 @@ ALWAYS_INLINE lanes guess_lanes(struct lookup lookup, const uint64_t *hashes)
 }
 
 ALWAYS_INLINE uint64_t check_lanes(struct lookup lookup, struct packed_rows keys, size_t row,
-                                   size_t count, char *const *records)
+                                   char *const *records)
 {
     lanes difference = {0};
     for (size_t key = 0; key < keys.width; key++) {
@@ -35,13 +37,6 @@ ALWAYS_INLINE uint64_t check_lanes(struct lookup lookup, struct packed_rows keys
         struct lane_pair held = lanes_load_at((const char *const *)records + row, offset);
         struct lane_pair wanted = lanes_load_cells(packed_column(keys, key) + row);
         difference |= (held.first ^ wanted.first) | (held.second ^ wanted.second);
-    }
-    if (!lookup.is_cached && row + LEAD + LANES <= count) {
-#pragma GCC unroll 8
-        for (size_t lane = 0; lane < LANES; lane++) {
-            __builtin_prefetch(records[row + LEAD + lane]);
-            __builtin_prefetch(records[row + LEAD + lane] + lookup.stride - 1);
-        }
     }
     return lanes_bits(difference == 0);
 }
@@ -55,7 +50,7 @@ ALWAYS_INLINE size_t check_rows(struct lookup lookup, struct packed_rows keys, s
         uint64_t sure = 0;
 #pragma GCC unroll 2
         for (size_t row = 0; row < rows; row += LANES)
-            sure |= check_lanes(lookup, keys, first + row, count, records) << row;
+            sure |= check_lanes(lookup, keys, first + row, records) << row;
         uint64_t rest = ~lanes_in_cell_order(sure) & UINT64_MAX >> (LANES_MASK_ROWS - rows);
         for (; rest; rest &= rest - 1)
             unsure[found++] = (uint16_t)(first + (size_t)__builtin_ctzll(rest));
@@ -63,16 +58,31 @@ ALWAYS_INLINE size_t check_rows(struct lookup lookup, struct packed_rows keys, s
     return found;
 }
 
+/* In one loop, so that the misses of slots and of records overlap. */
+ALWAYS_INLINE void prefetch_around(struct lookup lookup, const uint64_t *hashes,
+                                   char *const *records, size_t row, size_t count)
+{
+    if (row + LEAD + LANES <= count) {
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++)
+            __builtin_prefetch(&lookup.slots[hashes[row + LEAD + lane] & lookup.mask]);
+    }
+    if (row >= LAG) {
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++) {
+            __builtin_prefetch(records[row - LAG + lane]);
+            __builtin_prefetch(records[row - LAG + lane] + lookup.stride - 1);
+        }
+    }
+}
+
 size_t KERNEL(guess_records)(struct lookup lookup, struct packed_rows keys, const uint64_t *hashes,
                              size_t count, char **records, uint16_t *unsure)
 {
 #pragma GCC unroll 2
     for (size_t row = 0; row < count; row += LANES) {
-        if (!lookup.is_cached && row + LEAD + LANES <= count) {
-#pragma GCC unroll 8
-            for (size_t lane = 0; lane < LANES; lane++)
-                __builtin_prefetch(&lookup.slots[hashes[row + LEAD + lane] & lookup.mask]);
-        }
+        if (!lookup.is_cached)
+            prefetch_around(lookup, hashes, records, row, count);
         lanes guesses = guess_lanes(lookup, hashes + row);
         memcpy((void *)(records + row), &guesses, sizeof guesses);
     }
