@@ -12,7 +12,9 @@
  * number has the count and digits complemented. The end byte says whether the text is the shortest
  * spelling of that value or sorts before or after it; if it is not, the text and 00 follow.
  *
- * A dense key has its first DENSE_DIGITS digits, padded with zeros, as one binary number.
+ * A dense key has its first digits, padded with zeros, as two binary numbers of DENSE_HALF digits.
+ * The first has an end byte's value in its low bits, which says how the key sorts against the one
+ * that has nothing more to it. That one stops there.
  *
  * A descending key has every byte complemented, unless it is missing or (all). */
 #include "engine/value/key.h"
@@ -25,9 +27,11 @@
 #include "engine/value/wide.h"
 
 enum {
-    DENSE_DIGITS = 18,
-    DENSE_SHIFT = 4, /* lets them fill eight bytes */
-    DENSE_SIZE = 10, /* with the tag and the end byte */
+    DENSE_HALF = 9,
+    DENSE_DIGITS = 2 * DENSE_HALF,
+    DENSE_BASE = 1000000000,
+    DENSE_SHORT_SIZE = 5, /* with the tag */
+    DENSE_SIZE = 10,      /* and the end byte */
 };
 
 /* A plain number, -?digits[.digits], without its needless zeros. */
@@ -83,19 +87,33 @@ static char *copy_digits(char *to, struct span digits, bool complement)
     return to + digits.size;
 }
 
-static inline uint64_t dense_bytes(uint64_t digits)
+/* `digits` are complemented if the number is negative. */
+static inline uint64_t dense_bytes(uint64_t digits, int end)
 {
-    return __builtin_bswap64(digits << DENSE_SHIFT);
+    return __builtin_bswap64((digits / DENSE_BASE << 2 | (uint64_t)end) << 32 |
+                             digits % DENSE_BASE);
+}
+
+/* How a number sorts against itself without some last digits. */
+static inline int end_of_longer(bool is_negative)
+{
+    return is_negative ? END_BEFORE : END_AFTER;
 }
 
 /* Returns the new end of the digits. */
-static char *make_dense(char *digits, const char *end, bool is_negative)
+static char *make_dense(char *digits, const char *end, const struct plain_number *number,
+                        bool *is_short)
 {
     uint64_t first = 0;
     const char *rest = digits;
     for (size_t i = 0; i < DENSE_DIGITS; i++)
-        first = 10 * first + (uint64_t)(rest < end ? *rest++ - '0' : 9 * is_negative);
-    store64(digits, dense_bytes(first));
+        first = 10 * first + (uint64_t)(rest < end ? *rest++ - '0' : 9 * number->is_negative);
+    bool is_longer = rest < end || first % DENSE_BASE != (number->is_negative ? DENSE_BASE - 1 : 0);
+    *is_short = !is_longer && number->end == END_SHORTEST;
+    store64(digits,
+            dense_bytes(first, is_longer ? end_of_longer(number->is_negative) : number->end));
+    if (*is_short)
+        return digits + DENSE_SHORT_SIZE - 1;
     return (char *)memmove(digits + sizeof first, rest, (size_t)(end - rest)) + (end - rest);
 }
 
@@ -111,7 +129,10 @@ static char *write_number(char *to, const struct plain_number *number, struct sp
     }
     char *end = copy_digits(to, number->whole, number->is_negative);
     end = copy_digits(end, number->fraction, number->is_negative);
-    to = style & KEY_DENSE ? make_dense(to, end, number->is_negative) : end;
+    bool is_short = false;
+    to = style & KEY_DENSE ? make_dense(to, end, number, &is_short) : end;
+    if (is_short)
+        return to;
     *to++ = (char)(number->end + (number->is_negative ? END_NEGATIVE : 0));
     if (number->end == END_SHORTEST)
         return to;
@@ -261,11 +282,13 @@ ALWAYS_INLINE bool append_dense(struct value number, unsigned style, struct buff
     uint64_t is_negative = -(uint64_t)(number.units < 0);
     uint64_t reversal = -(uint64_t)((style & KEY_DESCENDING) != 0);
     uint64_t padded = magnitude * (uint64_t)decimal_powers[DENSE_DIGITS - digits];
+    bool is_longer = padded % DENSE_BASE;
     padded = (padded ^ is_negative) + ((uint64_t)decimal_powers[DENSE_DIGITS] & is_negative);
     char *to = out->data + out->size;
-    out->size += DENSE_SIZE;
+    out->size += is_longer ? DENSE_SIZE : DENSE_SHORT_SIZE;
     to[0] = (char)((TAG_POSITIVE + digits - number.scale) ^ is_negative ^ reversal);
-    store64(to + 1, dense_bytes(padded) ^ reversal);
+    store64(to + 1,
+            dense_bytes(padded, is_longer ? end_of_longer(is_negative) : END_SHORTEST) ^ reversal);
     to[DENSE_SIZE - 1] = (char)((END_SHORTEST + (END_NEGATIVE & is_negative)) ^ reversal);
     return true;
 }

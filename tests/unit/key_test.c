@@ -147,6 +147,16 @@ static struct value random_cell(uint64_t *seed, struct arena *arena)
                         (unsigned)seeded_below(seed, 1 + seeded_below(seed, 21)));
 }
 
+/* As text, and often only with more zeros. */
+static struct value with_more_digits(struct value number, uint64_t *seed, struct arena *arena)
+{
+    struct value start = value_to_text(number, arena);
+    const char *text =
+        arena_printf(arena, "%.*s%s%0*d", (int)start.length, start.text, number.scale ? "" : ".",
+                     1 + (int)seeded_below(seed, 20), (int)seeded_below(seed, 2));
+    return value_text(text, strlen(text));
+}
+
 static int order_of(const struct value cells[2], unsigned style, struct arena *arena)
 {
     struct buffer keys[2] = {0};
@@ -173,6 +183,8 @@ static void dense_keys_order_as_others_do(void **state)
         struct value cells[] = {random_cell(&seed, &arena), random_cell(&seed, &arena)};
         if (!seeded_below(&seed, 8))
             cells[1] = value_to_text(cells[0], &arena);
+        else if (cells[0].kind == KIND_NUMBER && !seeded_below(&seed, 2))
+            cells[1] = with_more_digits(cells[0], &seed, &arena);
         assert_int_equal(order_of(cells, style | KEY_DENSE, &arena),
                          order_of(cells, style, &arena));
         arena_reset(&arena);
