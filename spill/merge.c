@@ -48,8 +48,9 @@ struct leaf {
 struct tree {
     struct merge merge;
     size_t count;
+    size_t width; /* count, made a power of two: paths of one length are easy to predict */
     struct leaf *leaves;
-    uint64_t *losers; /* node i plays nodes 2i and 2i + 1; leaf j is node count + j */
+    uint64_t *losers; /* node i plays nodes 2i and 2i + 1; leaf j is node width + j */
     uint64_t winner;
     uint64_t last_code; /* of the last key, when it first came out; without GOES_ON */
     bool has_started;
@@ -195,9 +196,10 @@ static bool skip_below(struct leaf *leaf, struct span low)
 /* Returns the winner below `node`. The depth is the logarithm of the number of runs. */
 static uint64_t play_subtree(struct tree *tree, size_t node)
 {
-    if (node >= tree->count) {
-        size_t leaf = node - tree->count;
-        return (leaf || tree->leaves->key.size ? code_of(tree, leaf, 0) : CODE_END) | leaf;
+    if (node >= tree->width) {
+        size_t leaf = node - tree->width;
+        bool has_key = leaf ? leaf < tree->count : tree->leaves->key.size != 0;
+        return has_key ? code_of(tree, leaf, 0) | leaf : CODE_END;
     }
     tree->losers[node] = play_subtree(tree, 2 * node);
     return play(tree, play_subtree(tree, 2 * node + 1), &tree->losers[node]);
@@ -225,7 +227,7 @@ struct merge *merge_new(struct block_source *const *sources, size_t count, struc
     tree->last_code = CODE_END;
     tree->has_started = false;
     tree->leaves = memory_zeroed(count + 1, sizeof *tree->leaves);
-    tree->losers = memory_zeroed(count + 1, sizeof *tree->losers);
+    tree->losers = memory_zeroed(2 * count + 1, sizeof *tree->losers);
     tree->count = tree->leaves != NULL;
     bool is_whole = tree->leaves && tree->losers;
     for (size_t i = 0; is_whole && i < count; i++)
@@ -235,6 +237,8 @@ struct merge *merge_new(struct block_source *const *sources, size_t count, struc
         return NULL;
     }
     buffer_append(&tree->leaves->key, range.high.data, range.high.size);
+    for (tree->width = 1; tree->width < tree->count;)
+        tree->width *= 2;
     tree->winner = play_subtree(tree, 1);
     return &tree->merge;
 }
@@ -261,7 +265,7 @@ ALWAYS_INLINE uint64_t replay(const struct tree *tree, size_t leaf, uint64_t cod
 {
     uint64_t *losers = tree->losers;
     uint64_t rising = code | leaf;
-    for (size_t node = (tree->count + leaf) / 2; node; node /= 2)
+    for (size_t node = (tree->width + leaf) / 2; node; node /= 2)
         rising = play(tree, rising, &losers[node]);
     return rising;
 }
