@@ -26,7 +26,7 @@ static inline void row_batch_set(struct row_batch *batch, size_t row, size_t col
 /* A reader over a copy of `bytes` that lives as long as the rows. */
 static inline struct reader row_batch_keep(struct row_batch *batch, struct span bytes)
 {
-    char *copy = arena_alloc(&batch->arena, bytes.size + 32);
+    char *copy = arena_alloc(&batch->arena, bytes.size + LOOSE_BYTES);
     if (UNLIKELY(!copy))
         return (struct reader){bytes.data, bytes.data, true};
     copy_loosely(copy, bytes.data, bytes.size);

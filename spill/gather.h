@@ -24,7 +24,8 @@ bool gather_add(struct gather *gather, const struct scanned *scanned);
 bool gather_absorb(struct gather *gather, struct row_batch *keys, struct reader *payloads,
                    uint64_t shift);
 
-/* Hands every group in the table to the sorter. The table is kept if bags stay in it. */
+/* Hands every group in the table to the sorter. If bags stay, their arena is kept, and the gather
+ * is then only to be freed. */
 bool gather_unload(struct gather *gather);
 
 struct gather_holdings {

@@ -48,7 +48,7 @@ struct leaf {
 struct tree {
     struct merge merge;
     size_t count;
-    size_t width; /* count, made a power of two: paths of one length are easy to predict */
+    size_t width; /* the leaves, and empty ones after them */
     struct leaf *leaves;
     uint64_t *losers; /* node i plays nodes 2i and 2i + 1; leaf j is node width + j */
     uint64_t winner;
@@ -218,6 +218,15 @@ static bool add_leaf(struct tree *tree, struct block_source *source, struct key_
     return has_room;
 }
 
+/* A power of two, since paths of one length are easy to predict. */
+static size_t width_for(size_t leaves)
+{
+    size_t width = 1;
+    while (width < leaves)
+        width *= 2;
+    return width;
+}
+
 struct merge *merge_new(struct block_source *const *sources, size_t count, struct key_range range)
 {
     struct tree *tree = memory_alloc(sizeof *tree);
@@ -227,7 +236,7 @@ struct merge *merge_new(struct block_source *const *sources, size_t count, struc
     tree->last_code = CODE_END;
     tree->has_started = false;
     tree->leaves = memory_zeroed(count + 1, sizeof *tree->leaves);
-    tree->losers = memory_zeroed(2 * count + 1, sizeof *tree->losers);
+    tree->losers = memory_zeroed(width_for(count + 1), sizeof *tree->losers);
     tree->count = tree->leaves != NULL;
     bool is_whole = tree->leaves && tree->losers;
     for (size_t i = 0; is_whole && i < count; i++)
@@ -237,8 +246,7 @@ struct merge *merge_new(struct block_source *const *sources, size_t count, struc
         return NULL;
     }
     buffer_append(&tree->leaves->key, range.high.data, range.high.size);
-    for (tree->width = 1; tree->width < tree->count;)
-        tree->width *= 2;
+    tree->width = width_for(tree->count);
     tree->winner = play_subtree(tree, 1);
     return &tree->merge;
 }

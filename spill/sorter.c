@@ -227,7 +227,7 @@ static bool write_sorted(struct sorter *sorter, const uint64_t *handles)
         buffer_append(&sorter->cutoff, last.data, last.size);
     }
     /* Copying an entry reads beyond its end. */
-    size_t reach = size_min(sorter->entries.size / sorter->count + 32, 2 * CACHE_LINE);
+    size_t reach = size_min(sorter->entries.size / sorter->count + LOOSE_BYTES, 2 * CACHE_LINE);
     for (size_t i = 0; i < count; i++) {
         const char *ahead = entries + (uint32_t)handles[size_min(i + PREFETCH_AHEAD, count - 1)];
         __builtin_prefetch(ahead);

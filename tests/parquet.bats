@@ -42,7 +42,7 @@ make_long() {
 
 @test "every encoding, codec and page version reads the same on every processor" {
     for name in delta split fallback; do
-        for cpu in portable avx2; do
+        for cpu in portable avx2 avx512; do
             GROUPX_CPU=$cpu prints groupx cat "$FIXTURES/encodings-$name.parquet" <"$FIXTURES/encodings.csv"
         done
     done

@@ -94,3 +94,9 @@ long_keys() {
     groupx -j 3 --buffer-rows 50000 -g k --to json.zst "$INPUT" | cmp - expected
     within 32 groupx -j 4 -m 32M -g k --to json.gz "$INPUT" | gzip -dc | cmp - plain
 }
+
+@test "a table that gives back its memory as it is unloaded loses no group" {
+    awk 'BEGIN { print "k,v"; for (i = 0; i < 450000; i++) printf "%020d,%d\n", i / 3, i }' >in.csv
+    awk 'BEGIN { for (i = 0; i < 150000; i++) printf "%020d,%d,%d\n", i, 9 * i + 3, 3 * i + 1 }' >expected
+    groupx -j 1 -g k -a 'sum(v), median(v)' in.csv | tail -n +2 | cmp - expected
+}

@@ -66,7 +66,7 @@ void bag_splice(struct bag *into, const struct bag *from);
 void bag_list_items(const struct bag *bag, struct span *items);
 
 /* Starts loading the chunk that a walk comes to next. */
-static inline void bag_prefetch_older(const struct bag_chunk *chunk)
+ALWAYS_INLINE void bag_prefetch_older(const struct bag_chunk *chunk)
 {
     for (size_t at = 0; chunk->older && at < sizeof *chunk + chunk->older_size; at += CACHE_LINE)
         __builtin_prefetch((const char *)chunk->older + at);

@@ -208,7 +208,8 @@ static void write_item(const struct update *update, const struct ranking_rules *
     buffer_append(items, &trailer, sizeof trailer);
 }
 
-/* Offers the first few of `rows`, and returns how many. */
+/* Offers the first few of `rows`, and returns how many. Each item may raise the bar for the later
+ * ones. After a failure, some may be incomplete. */
 static size_t offer_rows(const struct update *update, const struct ranking_rules *rules,
                          const uint16_t *rows, size_t count, struct buffer *items)
 {
@@ -252,18 +253,24 @@ static size_t find_contenders(const struct update *update, const struct ranking_
     return found;
 }
 
+/* The items that are there, and where one more would end. Most bags hold two or so. */
+ALWAYS_INLINE void prefetch_items(const struct ranking *ranking)
+{
+    const struct bag *bag = &ranking->bag;
+    if (!bag->newest)
+        return;
+    size_t reach = bag->size + bag->size / 2;
+    __builtin_prefetch(bag->newest->bytes);
+    __builtin_prefetch(bag->newest->bytes + reach / 2);
+    __builtin_prefetch(bag->newest->bytes + reach);
+}
+
 void ranking_update(const struct update *update, const struct ranking_rules *rules)
 {
     uint16_t contenders[BATCH_ROWS];
     size_t count = rules->limit ? find_contenders(update, rules, contenders) : 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct bag *bag = update_state(update, contenders[i]);
-        if (bag->newest) {
-            __builtin_prefetch(bag->newest->bytes);
-            __builtin_prefetch(bag->newest->bytes + bag->size / 4 * 3);
-            __builtin_prefetch(bag->newest->bytes + bag->size + bag->size / 2);
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        prefetch_items(update_state(update, contenders[i]));
     struct buffer items = {0};
     for (size_t done = 0; done < count;)
         done += offer_rows(update, rules, contenders + done, count - done, &items);

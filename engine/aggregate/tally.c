@@ -27,11 +27,11 @@ ALWAYS_INLINE uint32_t hash_of(struct span bytes)
     return (uint32_t)XXH3_64bits(bytes.data, bytes.size);
 }
 
-ALWAYS_INLINE char *add_item(struct bag *bag, struct span bytes, size_t tail_size, bool counts,
+ALWAYS_INLINE char *add_item(struct bag *bag, struct span bytes, size_t tail_size, int fill,
                              struct arena *arena)
 {
     char *item = bag_add_loosely(bag, bytes, tail_size, arena);
-    return LIKELY(item) ? memset(item + bytes.size, counts, tail_size) : NULL;
+    return LIKELY(item) ? memset(item + bytes.size, fill, tail_size) : NULL;
 }
 
 /* `counts` says that the tail is one byte that counts the calls. A full one is not found. */
@@ -39,11 +39,12 @@ ALWAYS_INLINE char *find_or_add(const struct update *update, struct bag *bag, st
                                 size_t tail_size, bool counts)
 {
     struct recent *recent = update->cache;
+    int fill = counts ? 1 : 0;
     if (!recent)
-        return add_item(bag, bytes, tail_size, counts, update->arena);
+        return add_item(bag, bytes, tail_size, fill, update->arena);
     if (recent->rest) {
         recent->rest--;
-        return add_item(bag, bytes, tail_size, counts, update->arena);
+        return add_item(bag, bytes, tail_size, fill, update->arena);
     }
     if (UNLIKELY(++recent->lookups == TRIAL_LOOKUPS)) {
         recent->rest = recent->hits < TRIAL_LOOKUPS / 8 ? REST_ROWS : 0;
@@ -59,7 +60,7 @@ ALWAYS_INLINE char *find_or_add(const struct update *update, struct bag *bag, st
             ++*(uint8_t *)&entry->item[bytes.size];
         return entry->item + bytes.size;
     }
-    char *tail = add_item(bag, bytes, tail_size, counts, update->arena);
+    char *tail = add_item(bag, bytes, tail_size, fill, update->arena);
     if (tail)
         *entry = (struct recent_item){bag, tail - bytes.size, (uint32_t)bytes.size, hash};
     return tail;
@@ -80,11 +81,8 @@ void tally_add(const struct update *update, size_t row, struct span bytes)
     count_item(update, update_state(update, row), bytes);
 }
 
-struct value tally_text(const struct update *update, size_t row)
+struct value tally_spell(const struct update *update, struct value cell)
 {
-    struct value cell = update->inputs[0]->cells[row];
-    if (LIKELY(cell.kind == KIND_TEXT))
-        return cell;
     if (update->state->is_computed && value_is_number(cell))
         cell = decimal_trim(cell, update->scratch);
     cell = value_to_text(cell, update->scratch);
@@ -120,11 +118,9 @@ static void note_notation(struct cell_tally *tally, unsigned flags)
 
 static void update_cells(const struct update *update)
 {
-    const struct value *cells = update->inputs[0]->cells;
     prefetch_bags(update, 8 * SHORT_ITEM);
     for (size_t row = 0, count = update->count; row < count; row++) {
-        struct value text =
-            LIKELY(cells[row].kind == KIND_TEXT) ? cells[row] : tally_text(update, row);
+        struct value text = tally_text(update, row);
         if (text.kind == KIND_MISSING)
             continue;
         struct cell_tally *tally = update_state(update, row);

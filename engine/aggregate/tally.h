@@ -29,8 +29,14 @@ struct recent {
  * it adds one with a tail of zeros. NULL after a failure. */
 char *recent_tail(const struct update *update, size_t row, struct span bytes, size_t tail_size);
 
+struct value tally_spell(const struct update *update, struct value cell);
+
 /* A cell as the text that tells it from others; missing stays missing. */
-struct value tally_text(const struct update *update, size_t row);
+static inline struct value tally_text(const struct update *update, size_t row)
+{
+    struct value cell = update->inputs[0]->cells[row];
+    return LIKELY(cell.kind == KIND_TEXT) ? cell : tally_spell(update, cell);
+}
 
 /* Counts `bytes` once more in the row's bag. The item's last byte says how often it came. */
 void tally_add(const struct update *update, size_t row, struct span bytes);

@@ -112,13 +112,15 @@ static inline uint64_t hash_fold(uint64_t left, uint64_t right)
     return left * right ^ (uint64_t)((uint128)left * right >> 64);
 }
 
-/* Copies without a call, which suits strings that are mostly short. May read and write up to 32
- * bytes past the end. */
+#define LOOSE_BYTES 32
+
+/* Copies without a call, which suits strings that are mostly short. May read and write up to
+ * LOOSE_BYTES past the end. */
 static inline void copy_loosely(char *to, const char *from, size_t size)
 {
-    memcpy(to, from, 32);
-    for (size_t at = 32; UNLIKELY(at < size); at += 32)
-        memcpy(to + at, from + at, 32);
+    memcpy(to, from, LOOSE_BYTES);
+    for (size_t at = LOOSE_BYTES; UNLIKELY(at < size); at += LOOSE_BYTES)
+        memcpy(to + at, from + at, LOOSE_BYTES);
 }
 
 /* Clears short stretches without a call. May write up to 32 bytes past the end. */

@@ -22,6 +22,7 @@ struct packed_key {
 #define PACKED_TEXT_MAX 15
 #define PACKED_PLAIN (UINT64_C(0x40) << 56)
 #define PACKED_LONG (UINT64_C(0x80) << 56)
+#define PACKED_LENGTH_SHIFT 32
 
 /* Random for each run, so that no file is slow every time. Results never depend on it. */
 struct hash_seed {
@@ -58,7 +59,7 @@ KERNEL_DECLARE(void, packed_rows_hash,
 
 static inline size_t packed_long_size(struct packed_key key)
 {
-    return (key.high ^ PACKED_LONG) >> 32;
+    return (key.high ^ PACKED_LONG) >> PACKED_LENGTH_SHIFT;
 }
 
 /* Sixteen bytes at a time; the last sixteen may overlap those before. */

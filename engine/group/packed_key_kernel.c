@@ -25,9 +25,9 @@ ALWAYS_INLINE struct packed_key pack_long(const struct value *text, struct hash_
         even = odd;
         odd = mixed;
     }
+    uint64_t length = (uint64_t)text->length << PACKED_LENGTH_SHIFT;
     return (struct packed_key){.long_text = text->text,
-                               .high = PACKED_LONG | (uint64_t)text->length << 32 |
-                                       (uint32_t)(even + odd)};
+                               .high = PACKED_LONG | length | (uint32_t)(even + odd)};
 }
 
 /* Returns the lanes_bits() of the long texts, which it leaves undone. */

@@ -12,9 +12,9 @@
  * number has the count and digits complemented. The end byte says whether the text is the shortest
  * spelling of that value or sorts before or after it; if it is not, the text and 00 follow.
  *
- * A dense key has its first digits, padded with zeros, as two binary numbers of DENSE_HALF digits.
- * The first has an end byte's value in its low bits, which says how the key sorts against the one
- * that has nothing more to it. That one stops there.
+ * A dense key has its first 18 digits, padded with zeros, as two binary numbers of nine digits and
+ * four bytes each. Most numbers need only the first, and their keys end after it. Its two low bits,
+ * valued like an end byte, say whether the key is such a short one or sorts before or after that.
  *
  * A descending key has every byte complemented, unless it is missing or (all). */
 #include "engine/value/key.h"
@@ -27,8 +27,7 @@
 #include "engine/value/wide.h"
 
 enum {
-    DENSE_HALF = 9,
-    DENSE_DIGITS = 2 * DENSE_HALF,
+    DENSE_DIGITS = 18,
     DENSE_BASE = 1000000000,
     DENSE_SHORT_SIZE = 5, /* with the tag */
     DENSE_SIZE = 10,      /* and the end byte */
@@ -100,21 +99,32 @@ static inline int end_of_longer(bool is_negative)
     return is_negative ? END_BEFORE : END_AFTER;
 }
 
-/* Returns the new end of the digits. */
-static char *make_dense(char *digits, const char *end, const struct plain_number *number,
-                        bool *is_short)
+static char *write_ending(char *to, const struct plain_number *number, struct span text)
+{
+    *to++ = (char)(number->end + (number->is_negative ? END_NEGATIVE : 0));
+    if (number->end == END_SHORTEST)
+        return to;
+    memcpy(to, text.data, text.size);
+    to[text.size] = '\0';
+    return to + text.size + 1;
+}
+
+/* Packs the digits that have been written, and ends the key. */
+static char *end_densely(char *digits, const char *end, const struct plain_number *number,
+                         struct span text)
 {
     uint64_t first = 0;
     const char *rest = digits;
     for (size_t i = 0; i < DENSE_DIGITS; i++)
         first = 10 * first + (uint64_t)(rest < end ? *rest++ - '0' : 9 * number->is_negative);
-    bool is_longer = rest < end || first % DENSE_BASE != (number->is_negative ? DENSE_BASE - 1 : 0);
-    *is_short = !is_longer && number->end == END_SHORTEST;
-    store64(digits,
-            dense_bytes(first, is_longer ? end_of_longer(number->is_negative) : number->end));
-    if (*is_short)
-        return digits + DENSE_SHORT_SIZE - 1;
-    return (char *)memmove(digits + sizeof first, rest, (size_t)(end - rest)) + (end - rest);
+    uint64_t only_padding = number->is_negative ? DENSE_BASE - 1 : 0;
+    bool is_longer = rest < end || first % DENSE_BASE != only_padding;
+    int place = is_longer ? end_of_longer(number->is_negative) : number->end;
+    store64(digits, dense_bytes(first, place));
+    if (place == END_SHORTEST)
+        return digits + sizeof(uint32_t);
+    char *to = (char *)memmove(digits + sizeof first, rest, (size_t)(end - rest)) + (end - rest);
+    return write_ending(to, number, text);
 }
 
 static char *write_number(char *to, const struct plain_number *number, struct span text,
@@ -129,16 +139,7 @@ static char *write_number(char *to, const struct plain_number *number, struct sp
     }
     char *end = copy_digits(to, number->whole, number->is_negative);
     end = copy_digits(end, number->fraction, number->is_negative);
-    bool is_short = false;
-    to = style & KEY_DENSE ? make_dense(to, end, number, &is_short) : end;
-    if (is_short)
-        return to;
-    *to++ = (char)(number->end + (number->is_negative ? END_NEGATIVE : 0));
-    if (number->end == END_SHORTEST)
-        return to;
-    memcpy(to, text.data, text.size);
-    to[text.size] = '\0';
-    return to + text.size + 1;
+    return style & KEY_DENSE ? end_densely(to, end, number, text) : write_ending(end, number, text);
 }
 
 static char *write_escaped(char *to, struct span text)

@@ -13,42 +13,31 @@
 #undef _mm512_madd_epi16
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 
+/* Defines a function that makes each element of its result from the same one of its argument. */
+#define ELEMENTWISE(name, argument, from_type, to_type, convert) \
+    static inline simde__m512i name(argument vector)             \
+    {                                                            \
+        from_type from[sizeof vector / sizeof(from_type)];       \
+        to_type to[sizeof from / sizeof *from];                  \
+        memcpy(from, &vector, sizeof from);                      \
+        for (size_t i = 0; i < sizeof from / sizeof *from; i++)  \
+            to[i] = convert(from[i]);                            \
+        return simde_mm512_loadu_si512(to);                      \
+    }
+
 #ifndef _mm512_cvtepu8_epi32
 #define _mm512_cvtepu8_epi32 emulated_widen_bytes
-static inline simde__m512i emulated_widen_bytes(__m128i vector)
-{
-    uint8_t bytes[16];
-    uint32_t words[16];
-    memcpy(bytes, &vector, sizeof bytes);
-    for (int i = 0; i < 16; i++)
-        words[i] = bytes[i];
-    return simde_mm512_loadu_si512(words);
-}
+ELEMENTWISE(emulated_widen_bytes, __m128i, uint8_t, uint32_t, (uint32_t))
 #endif
 
 #ifndef _mm512_cvtepu32_epi64
 #define _mm512_cvtepu32_epi64 emulated_widen_halves
-static inline simde__m512i emulated_widen_halves(__m256i vector)
-{
-    uint32_t halves[8];
-    uint64_t words[8];
-    memcpy(halves, &vector, sizeof halves);
-    for (int i = 0; i < 8; i++)
-        words[i] = halves[i];
-    return simde_mm512_loadu_si512(words);
-}
+ELEMENTWISE(emulated_widen_halves, __m256i, uint32_t, uint64_t, (uint64_t))
 #endif
 
 #ifndef _mm512_lzcnt_epi64
 #define _mm512_lzcnt_epi64 emulated_leading_zeros
-static inline simde__m512i emulated_leading_zeros(simde__m512i vector)
-{
-    uint64_t words[8];
-    memcpy(words, &vector, sizeof words);
-    for (int i = 0; i < 8; i++)
-        words[i] = _lzcnt_u64(words[i]);
-    return simde_mm512_loadu_si512(words);
-}
+ELEMENTWISE(emulated_leading_zeros, simde__m512i, uint64_t, uint64_t, _lzcnt_u64)
 #endif
 
 #ifndef _mm512_maskz_compress_epi8
