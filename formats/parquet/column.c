@@ -223,6 +223,7 @@ static bool decode(struct parquet_column *column, size_t count)
     struct parquet_decoder *decoder = &column->decoder;
     size_t present = decode_levels(column, count);
     column->values = parquet_decoder_read(decoder, present, column->scratch);
+    column->value_count = present;
     column->decoded_end += count;
     if (!column->values || column->levels.in.damaged)
         return refuse(column, "is damaged: a page does not hold the values that it should");
@@ -334,8 +335,8 @@ bool parquet_column_read(struct parquet_column *column, const uint16_t *rows, si
     if (has_codes && column->dictionary.cells)
         return read_codes(column, rows, count, out);
     struct parquet_workspace *workspace = column->workspace;
-    bool is_dense = !rows && !column->has_nulls && !has_codes;
-    size_t present = is_dense ? count : pick(column, rows, count);
+    bool is_dense = !rows && !has_codes;
+    size_t present = is_dense ? column->value_count : pick(column, rows, count);
     const void *values = is_dense ? column->values : workspace->picked;
     out->dictionary = NULL;
     out->is_ascii = !parquet_field_is_text(column->rule->field) || column->decoder.is_ascii;

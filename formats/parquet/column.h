@@ -49,6 +49,7 @@ struct parquet_column {
     uint64_t batch_start;
     size_t batch_size;
     const void *values; /* of the batch's rows that are not null, in decoder.h's form */
+    size_t value_count;
     bool has_nulls;
     uint32_t *places; /* with nulls: each row's index in `values`, or UINT32_MAX */
     void *scratch;
