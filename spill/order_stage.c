@@ -8,7 +8,8 @@
 
 struct order_lane {
     uint64_t piece;
-    uint64_t rows_seen; /* in that piece */
+    uint64_t rows_seen;   /* in that piece */
+    struct value dropped; /* the first cell of the last row that --limit ruled out */
     struct arena scratch;
     char padding[CACHE_LINE]; /* keeps the threads' lanes in different cache lines */
 };
@@ -77,6 +78,18 @@ static inline void append_place(struct buffer *out, uint64_t piece, uint64_t row
         out->size += (size_t)(write_ordinal(write_ordinal(to, piece, 2), row, 3) - to);
 }
 
+/* Whether a row comes after one that was dropped, as far as its first number shows. A lane's rows
+ * come in key order, so a tie that no other column settles goes to the dropped one. */
+static inline bool follows_dropped(const struct order_stage *self, const struct order_lane *lane,
+                                   const struct value *cell)
+{
+    if (cell->shape != lane->dropped.shape || cell->kind != KIND_NUMBER)
+        return false;
+    bool is_tie = cell->units == lane->dropped.units;
+    return is_tie ? self->order_count == 1
+                  : (cell->units < lane->dropped.units) == self->order->descending;
+}
+
 static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct rows *rows)
 {
     struct order_stage *self = order_of(stage);
@@ -86,14 +99,20 @@ static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct
     uint64_t first = lane->piece == piece ? lane->rows_seen : 0;
     lane->piece = piece;
     lane->rows_seen = first + rows->count;
+    const struct value *leading = rows->columns[self->order->column].cells;
     for (size_t row = 0; row < rows->count; row++) {
+        if (follows_dropped(self, lane, &leading[row]))
+            continue;
         struct buffer *out = sorter_begin(sorter);
         if (!out)
             return false;
         encode_order(self, rows, row, out, &lane->scratch);
         append_place(out, piece, first + row);
-        if (sorter_drops(sorter, sorter_end_key(sorter)))
+        if (sorter_drops(sorter, sorter_end_key(sorter))) {
+            if (self->order->column >= self->columns->key_count)
+                lane->dropped = leading[row];
             continue;
+        }
         for (size_t column = 0; column < self->columns->names.count; column++)
             value_encode(rows->columns[column].cells[row], out);
         if (!sorter_end(sorter))
