@@ -23,6 +23,12 @@ struct vector {
     const uint32_t *codes;
 };
 
+static inline const struct value *vector_cell(const struct vector *vector, size_t row)
+{
+    return vector->dictionary ? &vector->dictionary->cells[vector->codes[row]]
+                              : &vector->cells[row];
+}
+
 /* Fills `cells` from the dictionary, if there is one, and forgets it. */
 static inline void vector_flatten(struct vector *vector, size_t count)
 {

@@ -12,6 +12,7 @@ struct memo {
     struct dictionary source;
     struct dictionary results;
     struct vector vector;
+    unsigned kinds_from_present; /* of the results for cells that are not missing */
     struct arena arena;
     struct value cells[];
 };
@@ -115,6 +116,10 @@ static void fill_memo(struct machine *machine, const struct step *step, struct m
     step_run(step, work);
     if (memo->vector.cells != memo->cells)
         memcpy(memo->cells, memo->vector.cells, work->count * sizeof *memo->cells);
+    memo->kinds_from_present = 0;
+    for (size_t i = 0; i < work->count; i++)
+        if (memo->source.cells[i].kind != KIND_MISSING)
+            memo->kinds_from_present |= KIND_BIT(memo->cells[i].kind);
     memo->results =
         (struct dictionary){MEMO_ID_BIT | ++machine->memo_count, work->count, memo->cells};
 }
@@ -134,8 +139,11 @@ static bool step_by_memo(struct machine *machine, size_t slot, struct work work)
     if ((*memo)->source.id != source->dictionary->id ||
         (*memo)->source.cells != source->dictionary->cells)
         fill_memo(machine, step, *memo, &work);
-    *out = (struct vector){out->cells, (*memo)->vector.kinds, (*memo)->vector.is_ascii,
-                           &(*memo)->results, source->codes};
+    /* A dictionary has an entry for missing cells whether or not there are any. */
+    bool has_missing = source->kinds & KIND_BIT(KIND_MISSING);
+    unsigned kinds = has_missing ? (*memo)->vector.kinds : (*memo)->kinds_from_present;
+    *out = (struct vector){out->cells, kinds, (*memo)->vector.is_ascii, &(*memo)->results,
+                           source->codes};
     return true;
 }
 
@@ -158,17 +166,50 @@ void machine_step(struct machine *machine, size_t slot, size_t count)
     step_run(step, &work);
 }
 
-/* Last first: a vector may borrow the cells of an earlier one, which must not have moved yet. */
-void machine_keep(struct machine *machine, struct slots slots, size_t before, const uint16_t *rows,
-                  size_t count)
+/* Where `are_plain`, all are true or false. */
+ALWAYS_INLINE size_t choose_rows(struct vector truths, size_t count, uint16_t *rows, bool are_plain)
 {
-    for (size_t k = slots.count; k-- > 0;) {
+    size_t chosen = 0;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++) {
+        const struct value *truth = vector_cell(&truths, row);
+        size_t is_chosen = value_is_true(*truth) | (truth->kind == KIND_ERROR);
+        rows[chosen] = (uint16_t)row;
+        chosen += are_plain ? (size_t)truth->units : is_chosen;
+    }
+    return chosen;
+}
+
+size_t truths_choose(const struct vector *truths, size_t count, uint16_t *rows)
+{
+    if (truths->kinds == KIND_BIT(KIND_BOOL))
+        return choose_rows(*truths, count, rows, true);
+    return choose_rows(*truths, count, rows, false);
+}
+
+static bool keep_codes(struct vector *vector, const uint16_t *rows, size_t count,
+                       struct arena *arena)
+{
+    uint32_t *codes = vector->dictionary ? arena_alloc(arena, count * sizeof *codes) : NULL;
+    if (!codes)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        codes[i] = vector->codes[rows[i]];
+    vector->codes = codes;
+    return true;
+}
+
+/* Last first: a vector may borrow the cells of an earlier one, which must not have moved yet. */
+void machine_keep(struct machine *machine, struct slots slots, const uint16_t *rows, size_t count)
+{
+    for (size_t k = slots.count; count && k-- > 0;) {
         size_t slot = slots.items[k];
         const struct step *step = &machine->program->steps[slot];
-        if (node_is_constant(step->node) && !step->is_input)
-            continue;
         struct vector *vector = &machine->vectors[slot];
-        vector_flatten(vector, before);
+        if ((node_is_constant(step->node) && !step->is_input) ||
+            keep_codes(vector, rows, count, &machine->arena))
+            continue;
+        vector_flatten(vector, (size_t)rows[count - 1] + 1);
         const struct value *from = vector->cells;
         struct value *to = machine->cells + slot * machine->rows;
         for (size_t i = 0; i < count; i++)

@@ -67,6 +67,8 @@ struct slots {
     const uint32_t *items;
 };
 
-/* Keeps only the given rising rows, of `before`, in these vectors. Others may be spoilt. */
-void machine_keep(struct machine *machine, struct slots slots, size_t before, const uint16_t *rows,
-                  size_t count);
+/* Lists the rows whose condition is true or an error. Returns how many. */
+size_t truths_choose(const struct vector *truths, size_t count, uint16_t *rows);
+
+/* Keeps only the given rising rows in these vectors. Others may be spoilt. */
+void machine_keep(struct machine *machine, struct slots slots, const uint16_t *rows, size_t count);

@@ -21,8 +21,7 @@ static unsigned notations_of(const struct vector *vector, size_t count, bool is_
         return met;
     }
     for (size_t row = 0; !met && row < count; row++)
-        met = bit_of(vector->dictionary ? &vector->dictionary->cells[vector->codes[row]]
-                                        : &vector->cells[row]);
+        met = bit_of(vector_cell(vector, row));
     return met;
 }
 

@@ -14,6 +14,7 @@ enum use {
     USE_CARRIED = 1,
     USE_OUTPUT = 2,
     USE_FLAT = 4,
+    USE_SIEVE = 8,
 };
 
 static void report_ungrouped(struct planner *planner, const struct node *leaf)
@@ -157,9 +158,8 @@ static bool lay_out_selected(struct planner *planner)
     return selected;
 }
 
-static void mark_uses(const struct plan *plan, uint8_t *uses)
+static void mark_outputs(const struct plan *plan, uint8_t *uses)
 {
-    const struct row_program *rows = &plan->programs->rows;
     for (size_t i = 0; i < plan->key_count; i++)
         uses[plan->keys[i].input] |=
             USE_OUTPUT | (plan->keys[i].style & KEY_BY_VALUE ? USE_FLAT : 0);
@@ -168,13 +168,56 @@ static void mark_uses(const struct plan *plan, uint8_t *uses)
             uses[plan->states[i].inputs[k]] |= USE_OUTPUT | USE_FLAT;
     for (size_t i = 0; plan->selected && i < plan->results.names.count; i++)
         uses[plan->selected[i]] |= USE_OUTPUT | USE_FLAT;
+}
+
+static bool tests_column_for_null(const struct step *step)
+{
+    return step->node->operation == &operation_is_null &&
+           step->node->operands[0]->operation == &operation_column;
+}
+
+static bool add_sieve(struct planner *planner, uint8_t *uses, uint32_t slot)
+{
+    struct row_program *rows = &planner->plan->programs->rows;
     for (size_t i = 0; i < rows->program.count; i++) {
+        uses[i] &= ~USE_CARRIED;
         uses[i] |= uses[i] & USE_OUTPUT ? USE_CARRIED : 0;
         const struct step *step = &rows->program.steps[i];
-        for (size_t k = 0; i >= rows->filter_end && k < MOST_OPERANDS; k++)
+        for (size_t k = 0; i > slot && k < MOST_OPERANDS; k++)
             if (step->in[k] != NO_SLOT)
                 uses[step->in[k]] |= USE_CARRIED;
     }
+    struct sieve *sieve = &rows->sieves[rows->sieve_count++];
+    sieve->slot = slot;
+    return list_slots(planner->arena, uses, (size_t)slot + 1, USE_CARRIED, &sieve->carried);
+}
+
+/* NO_SLOT if the condition is not an `and`. */
+static uint32_t left_of_and(const struct program *program, uint32_t slot)
+{
+    const struct step *step = &program->steps[slot];
+    if (step->node->operation == &operation_to_truth)
+        step = &program->steps[step->in[0]];
+    return step->node->operation == &operation_and ? step->in[0] : NO_SLOT;
+}
+
+/* Where the left side of an `and` is false or missing, the whole is neither true nor an error. So
+ * those rows can leave before the right side is read. They stay for a test that watches for
+ * markers, whose note must not depend on which sieves were used. */
+static bool add_sieves(struct planner *planner, uint8_t *uses)
+{
+    const struct row_program *rows = &planner->plan->programs->rows;
+    if (rows->filter == NO_SLOT)
+        return true;
+    for (uint32_t slot = rows->filter; slot != NO_SLOT; slot = left_of_and(&rows->program, slot))
+        uses[slot] |= USE_SIEVE;
+    uint32_t first = rows->filter;
+    while (first && !tests_column_for_null(&rows->program.steps[first]))
+        first--;
+    for (uint32_t slot = first; slot < rows->filter && rows->sieve_count < MOST_SIEVES - 1; slot++)
+        if ((uses[slot] & USE_SIEVE) && !add_sieve(planner, uses, slot))
+            return false;
+    return add_sieve(planner, uses, rows->filter);
 }
 
 static bool list_row_slots(struct planner *planner)
@@ -184,16 +227,10 @@ static bool list_row_slots(struct planner *planner)
     uint8_t *uses = arena_zeroed(&planner->scratch, count, sizeof *uses);
     if (!uses)
         return false;
-    mark_uses(planner->plan, uses);
-    return list_slots(planner->arena, uses, rows->filter_end, USE_CARRIED, &rows->carried) &&
+    mark_outputs(planner->plan, uses);
+    return add_sieves(planner, uses) &&
            list_slots(planner->arena, uses, count, USE_OUTPUT, &rows->outputs) &&
            list_slots(planner->arena, uses, count, USE_FLAT, &rows->flat);
-}
-
-static bool tests_column_for_null(const struct step *step)
-{
-    return step->node->operation == &operation_is_null &&
-           step->node->operands[0]->operation == &operation_column;
 }
 
 static bool list_watches(struct planner *planner)
@@ -214,13 +251,13 @@ static bool list_watches(struct planner *planner)
         const struct step *step = &rows->program.steps[i];
         if (tests_column_for_null(step))
             watches[rows->watch_count++] =
-                (struct watch){step->in[0], step->node->operands[0]->detail, i < rows->filter_end};
+                (struct watch){step->in[0], step->node->operands[0]->detail, i};
     }
     for (size_t i = 0; i < plan->state_count; i++) {
         const struct planned_state *state = list_items(&planner->states)[i];
         if (state->watched)
-            watches[rows->watch_count++] =
-                (struct watch){(uint32_t)plan->states[i].inputs[0], state->watched->detail, false};
+            watches[rows->watch_count++] = (struct watch){
+                (uint32_t)plan->states[i].inputs[0], state->watched->detail, rows->program.count};
     }
     return true;
 }
@@ -237,7 +274,6 @@ static bool lay_out_rows(struct planner *planner)
     }
     plan->columns = (struct names){count, names};
     rows->filter = program_add(&rows->program, planner->graph, planner->filter);
-    rows->filter_end = rows->program.count;
     return names && (!planner->filter || rows->filter != NO_SLOT) && lay_out_keys(planner) &&
            lay_out_states(planner) && lay_out_selected(planner) && list_row_slots(planner) &&
            list_watches(planner);

@@ -10,15 +10,24 @@
 struct watch {
     uint32_t slot;
     uint32_t column;
-    bool is_before_filter;
+    size_t step; /* that uses it; the program's count for a state */
 };
+
+/* A point at which rows leave: the filter, or what stands before an `and` in it. */
+struct sieve {
+    uint32_t slot;
+    struct slots carried; /* of the steps up to it, the ones that are used afterwards */
+};
+
+/* More would seldom find rows to drop, and each has its list of slots. */
+#define MOST_SIEVES 4
 
 /* From input columns to keys and the states' inputs. A column's node has its index as `detail`. */
 struct row_program {
     struct program program;
-    uint32_t filter;      /* its slot, or NO_SLOT */
-    size_t filter_end;    /* the steps before this one compute the filter, for every row */
-    struct slots carried; /* of those steps, the ones that are used afterwards */
+    uint32_t filter; /* its slot, or NO_SLOT. The steps before it compute nothing else */
+    size_t sieve_count;
+    struct sieve sieves[MOST_SIEVES];
     struct slots outputs;
     struct slots flat; /* the outputs that may not keep a dictionary */
     size_t watch_count;

@@ -78,14 +78,11 @@ static bool fail_group(struct projection *projection, const struct rows *groups,
 static size_t choose_groups(struct projection *projection, size_t count)
 {
     uint32_t having = projection->program->having;
-    const struct value *truths =
-        having == NO_SLOT ? NULL : projection->machine.vectors[having].cells;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        projection->kept[kept] = (uint16_t)i;
-        kept += !truths || value_is_true(truths[i]) || truths[i].kind == KIND_ERROR;
-    }
-    return kept;
+    if (having != NO_SLOT)
+        return truths_choose(&projection->machine.vectors[having], count, projection->kept);
+    for (size_t i = 0; i < count; i++)
+        projection->kept[i] = (uint16_t)i;
+    return count;
 }
 
 static bool check_groups(struct projection *projection, const struct rows *groups, size_t count)
@@ -123,8 +120,7 @@ bool projection_run(struct projection *projection, const struct rows *groups, ui
     if (failed_before(error_position()) || !check_groups(projection, groups, count))
         return false;
     if (passed < groups->count)
-        machine_keep(&projection->machine, program->outputs, groups->count, projection->kept,
-                     count);
+        machine_keep(&projection->machine, program->outputs, projection->kept, count);
     for (size_t i = 0; i < width; i++) {
         projection->columns[i] = projection->machine.vectors[program->columns[i]];
         projection->columns[i].kinds &= ~KIND_BIT(KIND_ERROR);

@@ -175,8 +175,8 @@ bool programs_may_match(const void *programs, const struct column_range *ranges)
     const struct plan_programs *own = programs;
     const struct row_program *rows = &own->rows;
     struct arena arena = {0};
-    struct knowledge *known = arena_zeroed(&arena, rows->filter_end, sizeof *known);
-    for (size_t i = 0; known && i < rows->filter_end; i++) {
+    struct knowledge *known = arena_zeroed(&arena, (size_t)rows->filter + 1, sizeof *known);
+    for (size_t i = 0; known && i <= rows->filter; i++) {
         const struct step *step = &rows->program.steps[i];
         const struct node *node = step->node;
         known[i] = nothing_known;

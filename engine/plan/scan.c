@@ -9,6 +9,9 @@
 
 #define LONGEST_MARKER 4
 
+/* An early sieve that lets most rows through costs more than it saves, and rests for so long. */
+#define RESTING_BATCHES 15
+
 struct scan {
     const struct plan *plan;
     const struct row_program *program;
@@ -17,6 +20,7 @@ struct scan {
     struct machine machine;
     struct vector **vectors;
     bool is_stopped;
+    uint8_t rests[MOST_SIEVES]; /* batches to go */
 
     struct batch batch;
     size_t count;
@@ -103,13 +107,14 @@ static const struct value *find_marker(const struct value *cells, size_t count)
     return NULL;
 }
 
-static void watch_markers(struct scan *scan, bool is_before_filter)
+/* For the steps from `from` up to and including `last`. */
+static void watch_markers(struct scan *scan, size_t from, size_t last)
 {
     const struct row_program *program = scan->program;
     for (size_t i = 0; i < program->watch_count; i++) {
         const struct watch *watch = &program->watches[i];
         struct vector *vector = scan->vectors[watch->slot];
-        if (watch->is_before_filter != is_before_filter || !(vector->kinds & KIND_BIT(KIND_TEXT)) ||
+        if (watch->step < from || watch->step > last || !(vector->kinds & KIND_BIT(KIND_TEXT)) ||
             program->is_noted[watch->column])
             continue;
         vector_flatten(vector, scan->count);
@@ -124,6 +129,18 @@ static void watch_markers(struct scan *scan, bool is_before_filter)
     }
 }
 
+static void keep_rows(struct scan *scan, struct slots slots, const uint16_t *chosen, size_t count)
+{
+    machine_keep(&scan->machine, slots, chosen, count);
+    if (scan->rows == scan->all)
+        memcpy(scan->kept, chosen, count * sizeof *chosen);
+    else
+        for (size_t i = 0; i < count; i++)
+            scan->kept[i] = scan->kept[chosen[i]];
+    scan->rows = scan->kept;
+    scan->count = count;
+}
+
 static void start_errors(struct scan *scan)
 {
     if (!scan->has_errors)
@@ -131,27 +148,33 @@ static void start_errors(struct scan *scan)
     scan->has_errors = true;
 }
 
-/* A row whose condition is an error is kept for now, so that bad rows are reported in order. */
-static void apply_filter(struct scan *scan)
+static void apply_early_sieve(struct scan *scan, const struct sieve *sieve, uint8_t *rest)
 {
-    struct vector *truths = scan->vectors[scan->program->filter];
-    size_t before = scan->count;
-    vector_flatten(truths, before);
-    const struct value *cells = truths->cells;
-    size_t count = 0;
-    for (size_t i = 0; i < before; i++) {
-        scan->kept[count] = (uint16_t)i;
-        count += value_is_true(cells[i]) | (cells[i].kind == KIND_ERROR);
+    if (*rest) {
+        --*rest;
+        return;
     }
-    scan->rows = scan->kept;
-    scan->count = count;
+    uint16_t chosen[BATCH_ROWS];
+    size_t count = truths_choose(scan->vectors[sieve->slot], scan->count, chosen);
+    if (count > scan->count / 2)
+        *rest = RESTING_BATCHES;
+    else
+        keep_rows(scan, sieve->carried, chosen, count);
+}
+
+/* A row whose condition is an error is kept for now, so that bad rows are reported in order. */
+static void apply_filter(struct scan *scan, const struct sieve *sieve)
+{
+    const struct vector *truths = scan->vectors[sieve->slot];
+    uint16_t chosen[BATCH_ROWS];
+    size_t count = truths_choose(truths, scan->count, chosen);
     scan->has_errors = truths->kinds & KIND_BIT(KIND_ERROR);
     for (size_t i = 0; scan->has_errors && i < count; i++) {
-        struct value truth = cells[scan->kept[i]];
-        scan->errors[i] = truth.kind == KIND_ERROR ? truth.error : NULL;
+        const struct value *truth = vector_cell(truths, chosen[i]);
+        scan->errors[i] = truth->kind == KIND_ERROR ? truth->error : NULL;
     }
-    if (count && count < before)
-        machine_keep(&scan->machine, scan->program->carried, before, scan->kept, count);
+    if (count < scan->count)
+        keep_rows(scan, sieve->carried, chosen, count);
 }
 
 static void gather_errors(struct scan *scan)
@@ -187,33 +210,35 @@ static void drop_bad_rows(struct scan *scan)
     uint16_t good[BATCH_ROWS];
     size_t count = 0;
     for (size_t i = 0; i < scan->count && !scan->is_stopped; i++) {
-        if (scan->errors[i]) {
+        if (scan->errors[i])
             scan->is_stopped = !may_skip(scan, scan->rows[i], scan->errors[i]);
-            continue;
-        }
-        good[count] = (uint16_t)i;
-        scan->kept[count++] = scan->rows[i];
+        else
+            good[count++] = (uint16_t)i;
     }
-    machine_keep(&scan->machine, scan->program->outputs, scan->count, good, count);
-    scan->rows = scan->kept;
-    scan->count = count;
+    keep_rows(scan, scan->program->outputs, good, count);
     scan->batch.ends_piece &= !scan->is_stopped;
 }
 
 static void compute_batch(struct scan *scan)
 {
     const struct row_program *program = scan->program;
-    if (program->filter != NO_SLOT) {
-        run_steps(scan, 0, program->filter_end);
-        watch_markers(scan, true);
-        apply_filter(scan);
+    size_t done = 0;
+    for (size_t i = 0; i < program->sieve_count; i++) {
+        const struct sieve *sieve = &program->sieves[i];
+        run_steps(scan, done, (size_t)sieve->slot + 1);
+        watch_markers(scan, done, sieve->slot);
+        if (sieve->slot == program->filter)
+            apply_filter(scan, sieve);
+        else
+            apply_early_sieve(scan, sieve, &scan->rests[i]);
         if (!scan->count)
             return;
+        done = (size_t)sieve->slot + 1;
     }
-    run_steps(scan, program->filter_end, program->program.count);
+    run_steps(scan, done, program->program.count);
     for (size_t i = 0; i < program->flat.count; i++)
         vector_flatten(scan->vectors[program->flat.items[i]], scan->count);
-    watch_markers(scan, false);
+    watch_markers(scan, done, program->program.count);
     gather_errors(scan);
     if (scan->has_errors)
         drop_bad_rows(scan);
