@@ -2,13 +2,23 @@
 #include "engine/expr/graph.h"
 #include "engine/value/decimal.h"
 #include "engine/value/number.h"
+#include "engine/value/wide.h"
 
-/* Whether both are plain 64-bit numbers with few enough decimals to be scaled by the table. */
+/* Whether both are 64-bit numbers with few enough decimals to be scaled by the table. */
 static inline bool are_small(const struct value *operands)
 {
     uint64_t plain = value_number(0, 0).shape;
-    uint64_t any_small_scale = value_shape(KIND_MISSING, 0, 15, 0);
-    return !(((operands[0].shape ^ plain) | (operands[1].shape ^ plain)) & ~any_small_scale);
+    uint64_t free_bits = value_shape(KIND_MISSING, 0, 15, VALUE_FLOAT);
+    return !(((operands[0].shape ^ plain) | (operands[1].shape ^ plain)) & ~free_bits);
+}
+
+/* It is a float's if either small operand is. */
+static inline struct value small_result(const struct value *operands, int64_t units, unsigned scale)
+{
+    uint64_t flag = value_shape(KIND_MISSING, 0, 0, VALUE_FLOAT);
+    struct value result = value_number(units, scale);
+    result.shape |= (operands[0].shape | operands[1].shape) & flag;
+    return result;
 }
 
 /* Brings two small numbers to one scale; false if they outgrow 64 bits. */
@@ -21,6 +31,44 @@ static inline bool align(const struct value *operands, int64_t *units, unsigned 
                                    &units[1]);
 }
 
+/* While each operand keeps one shape, as in a typed file, what `row` derives from the shapes is
+ * worked out once. It goes backwards, since a batch of floats settles on its scale after a few.
+ * Returns how many rows are left. */
+ALWAYS_INLINE size_t map_alike(const struct work *work, row_function *row)
+{
+    const struct value *first = work->in[0]->cells;
+    const struct value *second = work->in[1]->cells;
+    struct value *results = work->out->cells;
+    size_t left = work->count;
+    if (!left)
+        return 0;
+    struct value operands[] = {{.shape = first[left - 1].shape}, {.shape = second[left - 1].shape}};
+    if (!are_small(operands))
+        return left;
+    for (; left && first[left - 1].shape == operands[0].shape &&
+           second[left - 1].shape == operands[1].shape;
+         left--) {
+        operands[0].units = first[left - 1].units;
+        operands[1].units = second[left - 1].units;
+        struct value result = row(operands, work);
+        if (UNLIKELY(result.kind != KIND_NUMBER))
+            break;
+        results[left - 1] = copy_by_words(&result);
+    }
+    return left;
+}
+
+/* Defines run_NAME() from the row function NAME(). */
+#define ARITHMETIC_OF(name)                                                       \
+    BATCH_OF(name, 2, 2)                                                          \
+    static void run_##name(const struct work *work)                               \
+    {                                                                             \
+        struct work rest = *work;                                                 \
+        rest.count = map_alike(work, name);                                       \
+        name##_batch(&rest);                                                      \
+        work->out->kinds |= rest.count < work->count ? KIND_BIT(KIND_NUMBER) : 0; \
+    }
+
 ALWAYS_INLINE struct value add(const struct value *operands, const struct work *work)
 {
     int64_t units[2];
@@ -28,10 +76,10 @@ ALWAYS_INLINE struct value add(const struct value *operands, const struct work *
     unsigned scale;
     if (LIKELY(are_small(operands) && align(operands, units, &scale) &&
                !__builtin_add_overflow(units[0], units[1], &sum)))
-        return value_number(sum, scale);
+        return small_result(operands, sum, scale);
     return decimal_add(operands[0], operands[1], work->arena);
 }
-BATCH_OF(add, 2, 2)
+ARITHMETIC_OF(add)
 
 ALWAYS_INLINE struct value subtract(const struct value *operands, const struct work *work)
 {
@@ -40,20 +88,20 @@ ALWAYS_INLINE struct value subtract(const struct value *operands, const struct w
     unsigned scale;
     if (LIKELY(are_small(operands) && align(operands, units, &scale) &&
                !__builtin_sub_overflow(units[0], units[1], &difference)))
-        return value_number(difference, scale);
+        return small_result(operands, difference, scale);
     return decimal_subtract(operands[0], operands[1], work->arena);
 }
-BATCH_OF(subtract, 2, 2)
+ARITHMETIC_OF(subtract)
 
 ALWAYS_INLINE struct value multiply(const struct value *operands, const struct work *work)
 {
     int64_t product;
     if (LIKELY(are_small(operands) &&
                !__builtin_mul_overflow(operands[0].units, operands[1].units, &product)))
-        return value_number(product, operands[0].scale + operands[1].scale);
+        return small_result(operands, product, operands[0].scale + operands[1].scale);
     return decimal_multiply(operands[0], operands[1], work->arena);
 }
-BATCH_OF(multiply, 2, 2)
+ARITHMETIC_OF(multiply)
 
 static struct value divide(const struct value *operands, const struct work *work)
 {
@@ -61,15 +109,43 @@ static struct value divide(const struct value *operands, const struct work *work
 }
 BATCH_OF(divide, 2, 2)
 
+/* The divisor is ten to the power in `local`. A quotient that needs no rounding only moves its
+ * point. */
+ALWAYS_INLINE struct value move_point(const struct value *operands, const struct work *work)
+{
+    if (UNLIKELY(!are_small(operands) ||
+                 magnitude_of(operands[0].units) >= (uint64_t)decimal_powers[DECIMAL_SIGNIFICANT]))
+        return divide(operands, work);
+    unsigned scale = operands[0].scale + *(const unsigned *)work->local;
+    return small_trim(small_result(operands, operands[0].units, scale));
+}
+BATCH_OF(move_point, 2, 2)
+
+static void run_divide(const struct work *work)
+{
+    const struct node *divisor = work->node->operands[1];
+    bool is_whole =
+        node_is_constant(divisor) && divisor->constant.shape == value_number(0, 0).shape;
+    for (unsigned places = 0; is_whole && places < DECIMAL_POWERS; places++) {
+        if (divisor->constant.units != decimal_powers[places])
+            continue;
+        struct work moving = *work;
+        moving.local = &places;
+        move_point_batch(&moving);
+        return;
+    }
+    divide_batch(work);
+}
+
 ALWAYS_INLINE struct value modulo(const struct value *operands, const struct work *work)
 {
     int64_t units[2];
     unsigned scale;
     if (LIKELY(are_small(operands) && align(operands, units, &scale) && units[1] > 0))
-        return value_number(units[0] % units[1], scale);
+        return small_result(operands, units[0] % units[1], scale);
     return decimal_remainder(operands[0], operands[1], work->arena);
 }
-BATCH_OF(modulo, 2, 2)
+ARITHMETIC_OF(modulo)
 
 static struct value negate(const struct value *operands, const struct work *work)
 {
@@ -83,15 +159,19 @@ BATCH_OF(negate, 1, 1)
         .gives = TYPE_NUMBER                                                                \
     }
 
-const struct operation operation_add = ARITHMETIC("+", add_batch, 2);
-const struct operation operation_subtract = ARITHMETIC("-", subtract_batch, 2);
-const struct operation operation_multiply = ARITHMETIC("*", multiply_batch, 2);
-const struct operation operation_divide = ARITHMETIC("/", divide_batch, 2);
-const struct operation operation_remainder = ARITHMETIC("%", modulo_batch, 2);
+const struct operation operation_add = ARITHMETIC("+", run_add, 2);
+const struct operation operation_subtract = ARITHMETIC("-", run_subtract, 2);
+const struct operation operation_multiply = ARITHMETIC("*", run_multiply, 2);
+const struct operation operation_divide = ARITHMETIC("/", run_divide, 2);
+const struct operation operation_remainder = ARITHMETIC("%", run_modulo, 2);
 const struct operation operation_negate = ARITHMETIC("negate", negate_batch, 1);
 
-static struct value magnitude(const struct value *operands, const struct work *work)
+ALWAYS_INLINE struct value magnitude(const struct value *operands, const struct work *work)
 {
+    /* Signs cannot be predicted, so this has no branch on them. */
+    uint64_t units = magnitude_of(operands[0].units);
+    if (LIKELY(operands[0].kind == KIND_NUMBER && units <= INT64_MAX))
+        return (struct value){.units = (int64_t)units, .shape = operands[0].shape};
     return decimal_sign(operands[0]) < 0 ? negate(operands, work) : operands[0];
 }
 BATCH_OF(magnitude, 1, 1)
@@ -135,7 +215,7 @@ ALWAYS_INLINE struct value bucket(const struct value *operands, const struct wor
         return value_number(start, operands[1].scale);
     return bucket_exactly(operands, work);
 }
-BATCH_OF(bucket, 2, 2)
+ARITHMETIC_OF(bucket)
 
 static struct value accounting(const struct value *operands, const struct work *work)
 {
@@ -181,7 +261,7 @@ const struct operation number_functions[] = {
      .stand_in = "1"},
     {"bucket",
      "bucket(x, width)",
-     bucket_batch,
+     run_bucket,
      2,
      {AS_NUMBER, AS_NUMBER},
      TYPE_NUMBER,
