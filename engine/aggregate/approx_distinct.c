@@ -31,6 +31,11 @@ static uint32_t mark_of(struct span text)
     return (uint32_t)(hash >> 32) / RANKS * RANKS + rank;
 }
 
+static size_t index_of(uint32_t mark)
+{
+    return mark >> (32 - INDEX_BITS);
+}
+
 static void raise_register(uint8_t *registers, size_t index, unsigned rank)
 {
     registers[index] = (uint8_t)size_max(registers[index], rank % RANKS);
@@ -38,7 +43,7 @@ static void raise_register(uint8_t *registers, size_t index, unsigned rank)
 
 static void register_mark(uint8_t *registers, uint32_t mark)
 {
-    raise_register(registers, mark >> (32 - INDEX_BITS), mark);
+    raise_register(registers, index_of(mark), mark);
 }
 
 static bool make_dense(struct sketch *sketch, struct arena *arena)
@@ -62,12 +67,21 @@ ALWAYS_INLINE void add_mark(struct sketch *sketch, uint32_t mark, struct arena *
         register_mark(sketch->registers, mark);
 }
 
+/* In two loops, so that the registers are on their way before they are needed. No mark is zero. */
 static void update_sketch(const struct update *update)
 {
-    for (size_t row = 0; row < update->count; row++) {
-        struct value text = tally_text(update, row);
-        if (text.kind != KIND_MISSING)
-            add_mark(update_state(update, row), mark_of(value_span(text)), update->arena);
+    const struct value *texts = tally_texts(update);
+    size_t count = texts ? update->count : 0;
+    uint32_t marks[BATCH_ROWS];
+    for (size_t row = 0; row < count; row++) {
+        const struct sketch *sketch = update_state(update, row);
+        marks[row] = texts[row].kind == KIND_MISSING ? 0 : mark_of(value_span(texts[row]));
+        if (sketch->registers)
+            __builtin_prefetch(&sketch->registers[index_of(marks[row])], 1);
+    }
+    for (size_t row = 0; row < count; row++) {
+        if (marks[row])
+            add_mark(update_state(update, row), marks[row], update->arena);
     }
 }
 

@@ -68,15 +68,20 @@ static void update_numbers(const struct update *update)
 {
     const struct value *cells = update->inputs[0]->cells;
     struct buffer key = {0};
+    struct recent_batch batch;
+    recent_start(&batch, update);
     for (size_t row = 0; row < update->count; row++) {
         if (cells[row].kind == KIND_MISSING)
             continue;
         bool is_float = cells[row].flags & VALUE_FLOAT;
-        note_form(update_state(update, row), is_float ? 0 : cells[row].scale, is_float);
+        struct number_tally *tally = update_state(update, row);
+        note_form(tally, is_float ? 0 : cells[row].scale, is_float);
+        if (tally_repeat(&batch, row, &tally->bag))
+            continue;
         key.size = 0;
         rank_encode(cells[row], &key, update->scratch);
         if (key.size)
-            tally_add(update, row, buffer_span(&key));
+            tally_add(&batch, row, &tally->bag, buffer_span(&key));
     }
     buffer_release(&key);
 }

@@ -122,21 +122,22 @@ const struct aggregate aggregate_list = {
     .finish = finish_sequence,
 };
 
-/* A sighting's tail is a byte that is set once it is in use, and its position. */
-enum {
-    SIGHTING_TAIL = 1 + KEY_POSITION_SIZE,
-};
-
+/* A sighting is a cell's text, and then the earliest position at which it was seen. */
 static void update_sightings(const struct update *update)
 {
+    struct recent_batch batch;
+    recent_start(&batch, update);
     for (size_t row = 0; row < update->count; row++) {
-        struct value text = tally_text(update, row);
-        char *tail = text.kind ? recent_tail(update, row, value_span(text), SIGHTING_TAIL) : NULL;
+        struct bag *bag = update_state(update, row);
         struct position position = update_position(update, row);
-        if (tail && (!tail[0] || position_before(position, key_load_position(tail + 1)))) {
-            tail[0] = 1;
-            key_store_position(tail + 1, position);
-        }
+        char *seen = recent_find(&batch, row, bag);
+        if (seen && !position_before(position, key_load_position(seen)))
+            continue;
+        struct value text = tally_text(update, row);
+        if (!seen && text.kind != KIND_MISSING)
+            seen = recent_add(&batch, row, bag, value_span(text), KEY_POSITION_SIZE);
+        if (seen)
+            key_store_position(seen, position);
     }
 }
 
@@ -146,7 +147,7 @@ static void sighting_key(const struct state *state, struct span item, struct buf
 {
     (void)state;
     (void)scratch;
-    value_encode(value_text(item.data, item.size - SIGHTING_TAIL), out);
+    value_encode(value_text(item.data, item.size - KEY_POSITION_SIZE), out);
     buffer_append(out, item.data + item.size - KEY_POSITION_SIZE, KEY_POSITION_SIZE);
 }
 

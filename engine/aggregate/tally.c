@@ -1,85 +1,7 @@
 #include "engine/aggregate/tally.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "engine/value/key.h"
-
-enum {
-    /* The cache is judged after this many lookups, and rests if under an eighth of them hit. */
-    TRIAL_LOOKUPS = 4 * RECENT_ITEMS,
-    REST_ROWS = 16 * TRIAL_LOOKUPS,
-};
-
-/* Items are followed by readable bytes, so short ones are compared as two words. */
-ALWAYS_INLINE bool same_bytes(const char *left, const char *right, size_t size)
-{
-    if (size - 1 >= SHORT_ITEM)
-        return !memcmp(left, right, size);
-    if (size <= sizeof(uint64_t))
-        return !((load64(left) ^ load64(right)) << (64 - 8 * size));
-    size_t last = size - sizeof(uint64_t);
-    return !((load64(left) ^ load64(right)) | (load64(left + last) ^ load64(right + last)));
-}
-
-ALWAYS_INLINE uint32_t hash_of(struct span bytes)
-{
-    return (uint32_t)XXH3_64bits(bytes.data, bytes.size);
-}
-
-ALWAYS_INLINE char *add_item(struct bag *bag, struct span bytes, size_t tail_size, int fill,
-                             struct arena *arena)
-{
-    char *item = bag_add_loosely(bag, bytes, tail_size, arena);
-    return LIKELY(item) ? memset(item + bytes.size, fill, tail_size) : NULL;
-}
-
-/* `counts` says that the tail is one byte that counts the calls. A full one is not found. */
-ALWAYS_INLINE char *find_or_add(const struct update *update, struct bag *bag, struct span bytes,
-                                size_t tail_size, bool counts)
-{
-    struct recent *recent = update->cache;
-    int fill = counts ? 1 : 0;
-    if (!recent)
-        return add_item(bag, bytes, tail_size, fill, update->arena);
-    if (recent->rest) {
-        recent->rest--;
-        return add_item(bag, bytes, tail_size, fill, update->arena);
-    }
-    if (UNLIKELY(++recent->lookups == TRIAL_LOOKUPS)) {
-        recent->rest = recent->hits < TRIAL_LOOKUPS / 8 ? REST_ROWS : 0;
-        recent->lookups = recent->hits = 0;
-    }
-    uint32_t hash = hash_of(bytes) ^ (uint32_t)((uintptr_t)bag * XXH_PRIME64_1 >> 32);
-    struct recent_item *entry = &recent->items[hash % RECENT_ITEMS];
-    if (entry->hash == hash && entry->bag == bag && entry->size == bytes.size &&
-        same_bytes(entry->item, bytes.data, bytes.size) &&
-        !(counts && (uint8_t)entry->item[bytes.size] == UINT8_MAX)) {
-        recent->hits++;
-        if (counts)
-            ++*(uint8_t *)&entry->item[bytes.size];
-        return entry->item + bytes.size;
-    }
-    char *tail = add_item(bag, bytes, tail_size, fill, update->arena);
-    if (tail)
-        *entry = (struct recent_item){bag, tail - bytes.size, (uint32_t)bytes.size, hash};
-    return tail;
-}
-
-char *recent_tail(const struct update *update, size_t row, struct span bytes, size_t tail_size)
-{
-    return find_or_add(update, update_state(update, row), bytes, tail_size, false);
-}
-
-ALWAYS_INLINE void count_item(const struct update *update, struct bag *bag, struct span bytes)
-{
-    find_or_add(update, bag, bytes, 1, true);
-}
-
-void tally_add(const struct update *update, size_t row, struct span bytes)
-{
-    count_item(update, update_state(update, row), bytes);
-}
+#include "engine/value/printed.h"
 
 struct value tally_spell(const struct update *update, struct value cell)
 {
@@ -87,6 +9,27 @@ struct value tally_spell(const struct update *update, struct value cell)
         cell = decimal_trim(cell, update->scratch);
     cell = value_to_text(cell, update->scratch);
     return cell.kind == KIND_TEXT ? cell : value_missing();
+}
+
+const struct value *tally_texts(const struct update *update)
+{
+    const struct vector *input = update->inputs[0];
+    if (!(input->kinds & ~(KIND_BIT(KIND_TEXT) | KIND_BIT(KIND_MISSING))))
+        return input->cells;
+    size_t count = update->count;
+    struct printed *printed = arena_alloc(update->scratch, count * sizeof *printed);
+    struct value *texts = printed ? arena_alloc(update->scratch, count * sizeof *texts) : NULL;
+    if (!texts)
+        return NULL;
+    KERNEL_PICK(decimal_print_short)(input->cells, count, printed);
+    bool is_computed = update->state->is_computed;
+    for (size_t row = 0; row < count; row++) {
+        bool is_spelt = printed[row].size && !(is_computed && input->cells[row].scale);
+        struct value text =
+            is_spelt ? value_text(printed[row].bytes, printed[row].size) : tally_text(update, row);
+        texts[row] = copy_by_words(&text);
+    }
+    return texts;
 }
 
 void tally_take(const struct finishing *finishing, struct span key, uint64_t repeats,
@@ -116,16 +59,41 @@ static void note_notation(struct cell_tally *tally, unsigned flags)
     tally->notation = (uint8_t)size_max(tally->notation, flags & VALUE_NOTATION);
 }
 
-static void update_cells(const struct update *update)
+ALWAYS_INLINE struct bag *bag_for_cell(const struct update *update, size_t row,
+                                       const struct value *cell)
+{
+    struct cell_tally *tally = update_state(update, row);
+    if (cell->flags && cell->kind == KIND_TEXT)
+        note_notation(tally, cell->flags);
+    return &tally->bag;
+}
+
+static void add_cells(const struct update *update, struct recent_batch *batch)
 {
     prefetch_bags(update, 8 * SHORT_ITEM);
+    const struct value *texts = tally_texts(update);
+    for (size_t row = 0, count = texts ? update->count : 0; row < count; row++) {
+        if (texts[row].kind != KIND_MISSING)
+            tally_add(batch, row, bag_for_cell(update, row, &texts[row]), value_span(texts[row]));
+    }
+}
+
+static void update_cells(const struct update *update)
+{
+    struct recent_batch batch;
+    recent_start(&batch, update);
+    if (!batch.items) {
+        add_cells(update, &batch);
+        return;
+    }
+    const struct value *cells = update->inputs[0]->cells;
     for (size_t row = 0, count = update->count; row < count; row++) {
-        struct value text = tally_text(update, row);
-        if (text.kind == KIND_MISSING)
+        struct bag *bag = bag_for_cell(update, row, &cells[row]);
+        if (tally_repeat(&batch, row, bag))
             continue;
-        struct cell_tally *tally = update_state(update, row);
-        note_notation(tally, text.flags);
-        count_item(update, &tally->bag, value_span(text));
+        struct value text = tally_text(update, row);
+        if (text.kind != KIND_MISSING)
+            tally_add(&batch, row, bag, value_span(text));
     }
 }
 

@@ -1,33 +1,12 @@
 /* Counting the different items of a group, for distinct and mode.
  *
- * Items are appended to a bag and only compared late. A cache of the newest ones catches most
- * repeats where there are few different items, so that those add nothing to the bag. */
+ * Items are appended to a bag and only compared late. An item's last byte says how often it came.
+ */
 #pragma once
 
 #include "engine/aggregate/item_set.h"
 #include "engine/aggregate/kept.h"
-
-enum {
-    /* Higher catches the repeats of more items, but costs each thread memory and cache misses. */
-    RECENT_ITEMS = 8192,
-};
-
-/* A state type's `cache`. */
-struct recent {
-    uint32_t lookups;
-    uint32_t hits;
-    uint32_t rest; /* rows for which the cache is passed over, since it hardly hit */
-    struct recent_item {
-        const struct bag *bag;
-        char *item;
-        uint32_t size;
-        uint32_t hash;
-    } items[RECENT_ITEMS];
-};
-
-/* The `tail_size` bytes after a recent item of the row's bag that equals `bytes`. If there is none,
- * it adds one with a tail of zeros. NULL after a failure. */
-char *recent_tail(const struct update *update, size_t row, struct span bytes, size_t tail_size);
+#include "engine/aggregate/recent.h"
 
 struct value tally_spell(const struct update *update, struct value cell);
 
@@ -38,8 +17,26 @@ static inline struct value tally_text(const struct update *update, size_t row)
     return LIKELY(cell.kind == KIND_TEXT) ? cell : tally_spell(update, cell);
 }
 
-/* Counts `bytes` once more in the row's bag. The item's last byte says how often it came. */
-void tally_add(const struct update *update, size_t row, struct span bytes);
+/* The same for the whole batch, which is quicker. NULL after a failure. */
+const struct value *tally_texts(const struct update *update);
+
+/* Counts the row's cell once more, if a recent item for it has room. Else it needs tally_add(). */
+ALWAYS_INLINE bool tally_repeat(const struct recent_batch *batch, size_t row, const struct bag *bag)
+{
+    uint8_t *count = (uint8_t *)recent_find(batch, row, bag);
+    if (!count || *count == UINT8_MAX)
+        return false;
+    ++*count;
+    return true;
+}
+
+ALWAYS_INLINE void tally_add(struct recent_batch *batch, size_t row, struct bag *bag,
+                             struct span bytes)
+{
+    char *count = recent_add(batch, row, bag, bytes, 1);
+    if (LIKELY(count))
+        *count = 1;
+}
 
 /* The item that take() is counting. A work area starts with this. */
 struct tally_run {

@@ -2,7 +2,7 @@
  * the processor fetches the slots and records of many rows at once. */
 #pragma once
 
-#include "engine/group/packed_key.h"
+#include "engine/value/packed_key.h"
 
 /* A key is only looked for in this many slots from its home on, which must all be readable. */
 #define GUESSED_SLOTS 4

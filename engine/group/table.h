@@ -2,8 +2,8 @@
  * A group's record is its states followed by its packed keys. */
 #pragma once
 
-#include "engine/group/packed_key.h"
 #include "engine/plan/plan.h"
+#include "engine/value/packed_key.h"
 
 /* Borrows the plan. */
 struct table *table_new(const struct plan *plan);

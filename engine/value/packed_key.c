@@ -1,4 +1,4 @@
-#include "engine/group/packed_key.h"
+#include "engine/value/packed_key.h"
 
 #include <sys/auxv.h>
 

@@ -1,5 +1,5 @@
 /* Packs and hashes keys, a few at a time in the lanes of a vector. */
-#include "engine/group/packed_key.h"
+#include "engine/value/packed_key.h"
 
 #include "engine/value/lanes.h"
 
