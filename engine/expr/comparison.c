@@ -206,36 +206,38 @@ static struct value equate_cells(const struct value *operands, const struct work
 }
 BATCH_OF(equate_cells, 2, 2)
 
-/* The second operand is the first as a number. Unequal numbers settle most rows at vector speed. */
-ALWAYS_INLINE struct value equate_to_parameter(const struct value *operands,
-                                               const struct work *work)
+/* The text 1.234 is another number in a column with decimal commas, yet equal. */
+static inline bool is_same_in_any_notation(const struct value *number)
 {
-    const struct value *wanted = work->local;
-    if (UNLIKELY(operands[0].kind == KIND_ERROR || !operands[0].kind))
-        return operands[0];
-    if (LIKELY(operands[1].kind == KIND_NUMBER) && numbers_compare(operands[1], *wanted))
-        return verdict(1, work);
-    return equate_cells((struct value[]){operands[0], work->node->operands[1]->constant}, work);
+    return (number->kind == KIND_NUMBER) & (number->scale != GROUP_DIGITS);
 }
-LAZY_BATCH_OF(equate_to_parameter, 2)
 
+/* Where the cells are numbers, unequal ones settle most rows at vector speed. */
 static void run_equate_cells(const struct work *work)
 {
-    const struct node *right = work->node->operands[1];
-    struct value wanted = value_missing();
-    if (node_is_constant(right))
-        wanted = number_from_value(right->constant, work->arena);
-
-    /* The text 1.234 is another number in a column with decimal commas, yet equal. */
-    if (wanted.kind != KIND_NUMBER || wanted.scale == GROUP_DIGITS) {
+    const struct value *left = work->in[0]->cells;
+    const struct value *right = work->in[1]->cells;
+    size_t count = work->count;
+    struct value sample = count ? number_from_value(*right, work->arena) : value_missing();
+    if (!is_same_in_any_notation(&sample)) {
         equate_cells_batch(work);
         return;
     }
-    struct work parsed = *work;
-    number_from_values(work->in[0]->cells, work->count, work->out->cells, work->arena);
-    parsed.in[1] = work->out;
-    parsed.local = &wanted;
-    equate_to_parameter_batch(&parsed);
+    struct value *results = work->out->cells;
+    struct value numbers[BATCH_ROWS];
+    number_from_values(left, count, results, work->arena);
+    number_from_values(right, count, numbers, work->arena);
+    struct value unequal = verdict(1, work);
+    work->out->kinds = KIND_BIT(KIND_BOOL);
+    for (size_t i = 0; i < count; i++) {
+        if (LIKELY(is_same_in_any_notation(&results[i]) && is_same_in_any_notation(&numbers[i]) &&
+                   numbers_compare(results[i], numbers[i]))) {
+            results[i] = copy_by_words(&unequal);
+            continue;
+        }
+        results[i] = equate_cells_strictly((struct value[]){left[i], right[i]}, work);
+        work->out->kinds |= KIND_BIT(results[i].kind);
+    }
 }
 
 #define COMPARISON(title, loop, conversion)                                            \
@@ -258,10 +260,8 @@ const struct operation operation_equate_cells =
     COMPARISON("equate cells", run_equate_cells, AS_NORMAL);
 
 /* least() and greatest(), which pass over what is missing, as min and max do. */
-static struct value extreme(const struct value *operands, const struct work *work)
+static struct value extreme_of_any(struct value left, struct value right, const struct work *work)
 {
-    struct value left = operands[0];
-    struct value right = operands[1];
     if (!left.kind || !right.kind)
         return left.kind ? left : right;
     struct value order = cells_order(left, right, false, work);
@@ -272,6 +272,15 @@ static struct value extreme(const struct value *operands, const struct work *wor
     if (!order.units)
         return value_is_number(left) && right.scale > left.scale ? right : left;
     return verdict((int)order.units, work).units ? left : right;
+}
+
+ALWAYS_INLINE struct value extreme(const struct value *operands, const struct work *work)
+{
+    if (UNLIKELY(operands[0].kind != KIND_NUMBER || operands[0].shape != operands[1].shape))
+        return extreme_of_any(operands[0], operands[1], work);
+    bool is_first = (operands[0].units < operands[1].units) == (work->node->detail == ORDER_LESS);
+    return (struct value){.units = is_first ? operands[0].units : operands[1].units,
+                          .shape = operands[0].shape};
 }
 BATCH_OF(extreme, 2, 0)
 
