@@ -191,3 +191,16 @@ of() {
             in.csv <<<'700002,5000,700003,5021,5009'
     done
 }
+
+@test "repeats are counted the same while their cache grows, from text and from numbers" {
+    awk 'BEGIN { print "k,n,t"; for (i = 0; i < 400000; i++) { n = i % 5 ? i * 7919 % 9001 : 77
+        print i % 3 "," n ",a text that is too long to pack " n } }' >in.csv
+    groupx cat -o in.parquet in.csv
+    local query=(-g k -a 'count(distinct n), count(distinct t), sum(distinct n), mode(n), mode(t)')
+    for input in in.csv in.parquet; do
+        printf '%s,9001,9001,40504500,77,a text that is too long to pack 77\n' 0 1 2 |
+            prints groupx -j 1 -m 8G --no-output-header "${query[@]}" "$input"
+        groupx -j 1 -m 8G --no-output-header -a 'list(distinct n)' "$input" |
+            cmp - <(awk -F, 'NR > 1 && !seen[$2]++ { print $2 }' in.csv | paste -sd'|')
+    done
+}

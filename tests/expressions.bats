@@ -288,3 +288,17 @@ END
     prints groupx --distinct -g "regex_extract(x, '.', x) as s" in.csv <<<$'s\n0'
     fails 1 "'0' in column x names no part" groupx -g "split('a', ',', x)" in.csv
 }
+
+@test "dividing by a power of ten keeps 15 digits, as any division does" {
+    cells 1500 -0.50 0.00 999999999999999 1234567890123455 -9223372036854775808 ''
+    gives 'x / 1000' '1.5|-0.0005|0|999999999999.999|1234567890123.46|-9223372036854776|'
+    gives 'abs(x)' '1500|0.50|0.00|999999999999999|1234567890123455|9223372036854775808|'
+}
+
+@test "two columns that start with numbers are equal as single cells are" {
+    cells '7;7' '7;8' '7.0;7' '007;7' 'a;a' 'a;7' '7;' 'NA;NA'
+    gives 'x = y' 'true|false|true|false|true|false||true'
+    gives 'x != y' 'false|true|false|true|false|true||false'
+    cells '1;1' '1,5;1.5' '1.234;1.234'
+    gives 'x = y' 'true|true|true'
+}

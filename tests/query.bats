@@ -214,3 +214,23 @@ END
     prints groupx -g k -a 'max(v) as m' --sort 'm desc' in.csv <<<$'k,m\nc,5\nb,1\na,NA'
     prints groupx -g k --top 1 --by v --sort 'v desc' in.csv <<<$'k,v\nc,5\nb,1\na,NA'
 }
+
+@test "rows leave at each 'and', with the same rows kept and the same rows bad" {
+    awk 'BEGIN { print "a,b,c,v"; for (i = 0; i < 60000; i++)
+        print (i % 89 ? i % (i < 30000 ? 7 : 2) : i % 2 ? "bad" : "") "," \
+            (i % 83 ? i % 5 : i % 2 ? "bad" : "") "," i % 3 "," i }' >in.csv
+    groupx cat -o in.parquet in.csv
+    local filter='a < 2 and b < 2 and c < 2 and v % 2 = 0 and a + b < 2 and v > 9'
+    for input in in.csv in.parquet; do
+        # `or` hides the `and`s from the planner.
+        groupx cat --on-error skip --rejects expected.csv -w "($filter) or v < 0" "$input" >expected
+        groupx cat --on-error skip --rejects rejects.csv -w "$filter" "$input" | cmp - expected
+        cmp rejects.csv expected.csv
+        (($(wc -l <expected) > 1000 && $(wc -l <rejects.csv) > 100))
+    done
+}
+
+@test "a marker gets its note even in a row that an earlier condition rules out" {
+    printf 'k,x\n1,NA\n1,a\n1,b\n2,c\n' >in.csv
+    groupx -w 'k = 2 and x is not null' in.csv 2>&1 | grep "'NA' in column x counts as text"
+}

@@ -92,3 +92,14 @@ EOF2
     fails 2 --skip-last groupx --record v:u8 --skip-last 1 in
     fails 1 --memory groupx -m 16M --record v:char3000000 in
 }
+
+@test "arithmetic on floats is exact, and its results print as floats do" {
+    pack '<dq' '[(2.5, 4), (0.125, 8), (-1.75, 2), (-0.75, 3)]' >in.bin
+    prints groupx cat --record 'x:f64, n:i64' --no-output-header in.bin \
+        --select 'x * n, x + 0.50, n - x, x % 0.50, bucket(x, 0.50), abs(x), x / 100, least(x, x * n)' <<'EOF'
+10,3,1.5,0,2.50,2.5,0.025,2.5
+1,0.625,7.875,0.125,0.00,0.125,0.00125,0.125
+-3.5,-1.25,3.75,-0.25,-2.00,1.75,-0.0175,-3.5
+-2.25,-0.25,3.75,-0.25,-1.00,0.75,-0.0075,-2.25
+EOF
+}

@@ -35,8 +35,11 @@ counter() {
 }
 
 @test "--sort with --limit is the start of the whole order" {
-    groupx -g k -a 'sum(v) as s' --sort 's desc' -o all.csv "$INPUT"
-    groupx -g k -a 'sum(v) as s' --sort 's desc' --limit 70 "$INPUT" | cmp - <(head -n 71 all.csv)
+    local query=(-g k -a 'sum(v) as s, count() as n' "$INPUT")
+    for order in 's desc' s n 'n, s desc' 'n desc, k desc'; do
+        groupx "${query[@]}" --sort "$order" -o all.csv
+        groupx "${query[@]}" --sort "$order" --limit 70 | cmp - <(head -n 71 all.csv)
+    done
 }
 
 @test "many threads are cut to fit the limit" {
