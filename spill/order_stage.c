@@ -9,7 +9,7 @@
 struct order_lane {
     uint64_t piece;
     uint64_t rows_seen;   /* in that piece */
-    struct value dropped; /* the first cell of the last row that --limit ruled out */
+    struct value dropped; /* what the last row that --limit ruled out was first sorted by */
     struct arena scratch;
     char padding[CACHE_LINE]; /* keeps the threads' lanes in different cache lines */
 };
@@ -109,6 +109,7 @@ static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct
         encode_order(self, rows, row, out, &lane->scratch);
         append_place(out, piece, first + row);
         if (sorter_drops(sorter, sorter_end_key(sorter))) {
+            /* A key may be in byte order. */
             if (self->order->column >= self->columns->key_count)
                 lane->dropped = leading[row];
             continue;

@@ -255,3 +255,14 @@ make_long() {
         groupx -g "$keys" --rollup -a 'count(), last(c)' in.parquet | cmp - expected
     done
 }
+
+@test "what a filter reads of a row group does not depend on the row group before" {
+    # The first condition keeps all but the start of each. The second group starts with a fatal row.
+    awk 'BEGIN { print "k,t"; for (i = 0; i < 170000; i++)
+        print (i % 131072 >= 2048) "," (i == 131072 ? sprintf("a%8000sa", "") : i) }' >in.csv
+    groupx cat -o in.parquet in.csv
+    groupx describe in.parquet | grep 'row groups: 2'
+    local query=(-m 32M -j 1 --param "long=$(printf 'x%.0s' {1..900})" in.parquet)
+    fails 1 'computed text is longer' groupx -w "replace(t, ' ', :long) != 'x'" "${query[@]}"
+    prints groupx -w "k = 1 and replace(t, ' ', :long) != 'x'" "${query[@]}" <<<$'count()\n165904'
+}

@@ -217,8 +217,8 @@ END
 
 @test "rows leave at each 'and', with the same rows kept and the same rows bad" {
     awk 'BEGIN { print "a,b,c,v"; for (i = 0; i < 60000; i++)
-        print (i % 89 ? i % (i < 30000 ? 7 : 2) : i % 2 ? "bad" : "") "," \
-            (i % 83 ? i % 5 : i % 2 ? "bad" : "") "," i % 3 "," i }' >in.csv
+        print (i % 89 ? i % (i < 30000 ? 7 : 2) : i % 4 ? "bad" : "") "," \
+            (i % 83 ? i % 5 : i % 4 ? "bad" : "") "," i % 3 "," i }' >in.csv
     groupx cat -o in.parquet in.csv
     local filter='a < 2 and b < 2 and c < 2 and v % 2 = 0 and a + b < 2 and v > 9'
     for input in in.csv in.parquet; do

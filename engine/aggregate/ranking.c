@@ -98,7 +98,7 @@ static void insert_in_order(struct ranking *ranking, struct span item, uint64_t 
     bool has_room = bag->newest && needed <= bag->room;
     if (!has_room && !enlarge(bag, size_max(expected, 2 * bag->size + needed), arena))
         return;
-    struct reader items = bag_walk(bag).items;
+    struct reader items = reader_of((struct span){bag->newest->bytes, bag->size});
     size_t after = reader_left(&items);
     while (after && comes_before(reader_sized(&items), item))
         after = reader_left(&items);
@@ -219,7 +219,7 @@ static size_t offer_rows(const struct update *update, const struct ranking_rules
         write_item(update, rules, rows[taken], items);
         ends[taken] = items->size;
     }
-    for (size_t i = 0, start = 0; i < taken && !failed_here(); start = ends[i++]) {
+    for (size_t i = 0, start = 0; items->data && i < taken && !failed_here(); start = ends[i++]) {
         struct ranking *ranking = update_state(update, rows[i]);
         struct span item = {items->data + start, ends[i] - start};
         if (!item.size || is_beaten(ranking, (struct span){item.data, trailer_of(item) / 2}))

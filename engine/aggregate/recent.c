@@ -68,10 +68,10 @@ void recent_start(struct recent_batch *batch, const struct update *update)
     struct packed_rows cells = {batch->cells, BATCH_ROWS, 1};
     KERNEL_PICK(packed_rows_hash)(cells, update->count, seed, batch->places);
     struct recent_item *items = recent->grown ? recent->grown : recent->first;
-    size_t mask = item_count(recent->doublings) - 1;
+    uint64_t range = item_count(recent->doublings);
     for (size_t row = 0, count = update->count; row < count; row++) {
         uint64_t group = (uintptr_t)update->records[row] * BAG_FACTOR >> 32;
-        batch->places[row] = (batch->places[row] ^ group) & mask;
+        batch->places[row] = (uint32_t)(batch->places[row] ^ group) * range >> 32;
         __builtin_prefetch(&items[batch->places[row]]);
     }
     batch->items = items;

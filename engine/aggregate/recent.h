@@ -7,7 +7,7 @@
 #include "engine/value/packed_key.h"
 
 /* To begin with. Higher catches more repeats, but costs each thread memory that it plans for. */
-#define RECENT_ITEMS 8192
+#define RECENT_ITEMS 6144
 
 struct recent_item {
     struct packed_key cell;
@@ -25,7 +25,7 @@ struct recent {
     struct recent_item first[RECENT_ITEMS];
 };
 
-/* One batch's way through the cache. The state starts with its bag. */
+/* One batch's way through the cache. */
 struct recent_batch {
     const struct update *update;
     struct recent_item *items; /* NULL if the cache is passed over */

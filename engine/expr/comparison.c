@@ -206,7 +206,8 @@ static struct value equate_cells(const struct value *operands, const struct work
 }
 BATCH_OF(equate_cells, 2, 2)
 
-/* The text 1.234 is another number in a column with decimal commas, yet equal. */
+/* Three decimals may be a group of digits: 1.234 is another number in a column with decimal commas,
+ * and yet the same text. */
 static inline bool is_same_in_any_notation(const struct value *number)
 {
     return (number->kind == KIND_NUMBER) & (number->scale != GROUP_DIGITS);

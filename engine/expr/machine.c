@@ -187,6 +187,7 @@ size_t truths_choose(const struct vector *truths, size_t count, uint16_t *rows)
     return choose_rows(*truths, count, rows, false);
 }
 
+/* False if the vector must be kept flat: it has no dictionary, or memory ran out. */
 static bool keep_codes(struct vector *vector, const uint16_t *rows, size_t count,
                        struct arena *arena)
 {

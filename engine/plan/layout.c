@@ -202,8 +202,8 @@ static uint32_t left_of_and(const struct program *program, uint32_t slot)
 }
 
 /* Where the left side of an `and` is false or missing, the whole is neither true nor an error. So
- * those rows can leave before the right side is read. They stay for a test that watches for
- * markers, whose note must not depend on which sieves were used. */
+ * those rows can leave before the right side is read. No sieve comes before the last
+ * `column is null`, whose note about markers must not depend on which sieves were resting. */
 static bool add_sieves(struct planner *planner, uint8_t *uses)
 {
     const struct row_program *rows = &planner->plan->programs->rows;

@@ -9,7 +9,9 @@
 
 #define LONGEST_MARKER 4
 
-/* An early sieve that lets most rows through costs more than it saves, and rests for so long. */
+/* An early sieve that lets most rows through costs more than it saves, and rests for so long. No
+ * rest outlasts a piece, so that which cells are read does not depend on the thread that takes it.
+ */
 #define RESTING_BATCHES 15
 
 struct scan {
@@ -256,6 +258,8 @@ bool scan_next(struct scan *scan, struct scanned *scanned)
     scan->has_errors = false;
     if (scan->count)
         compute_batch(scan);
+    if (scan->batch.ends_piece)
+        memset(scan->rests, 0, sizeof scan->rests);
 
     /* Memory that ran out within the batch left missing values where results belong. */
     if (failed_before(scan->batch.position))
