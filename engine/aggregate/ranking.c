@@ -43,17 +43,16 @@ static void set_size(struct bag *bag, size_t size)
     bag->size = (uint32_t)size;
 }
 
-/* Moves a bag that is one chunk into a larger one. */
-static bool enlarge(struct bag *bag, size_t capacity, struct arena *arena)
+/* Moves a bag that is one chunk into a larger one, or leaves it after a failure. */
+static void enlarge(struct bag *bag, size_t capacity, struct arena *arena)
 {
     struct bag larger = {.count = bag->count};
     if (!bag_grow(&larger, capacity, arena))
-        return false;
+        return;
     if (bag->newest)
         memcpy(larger.newest->bytes, bag->newest->bytes, bag->size);
     set_size(&larger, bag->size);
     *bag = larger;
-    return true;
 }
 
 /* Cuts a bag that is one chunk, in order, down to the items that may yet be results. */
@@ -95,10 +94,11 @@ static void insert_in_order(struct ranking *ranking, struct span item, uint64_t 
     char length[VARINT_MAX];
     size_t needed = (size_t)(varint_write(length, item.size) - length) + item.size;
     size_t expected = size_min(limit + 1, 3) * (needed + 2);
-    bool has_room = bag->newest && needed <= bag->room;
-    if (!has_room && !enlarge(bag, size_max(expected, 2 * bag->size + needed), arena))
+    if (needed > bag->room)
+        enlarge(bag, size_max(expected, 2 * bag->size + needed), arena);
+    if (!bag->newest || needed > bag->room)
         return;
-    struct reader items = reader_of((struct span){bag->newest->bytes, bag->size});
+    struct reader items = bag_walk(bag).items;
     size_t after = reader_left(&items);
     while (after && comes_before(reader_sized(&items), item))
         after = reader_left(&items);
