@@ -76,6 +76,7 @@ DATASETS = {
     "h2o.shards": Dataset("shards/*.csv", H2O_SHARDS),
     "weather": with_semicolons(Dataset("weather.csv", WEATHER)),
     "orders": Dataset("orders.csv", ORDERS),
+    "orders.parquet": Dataset("orders.parquet", ORDERS, "FORMAT parquet"),
     "wide": Dataset("wide.csv", wide(100, "{n}//10")),
     "calls": Dataset("calls.csv", CALLS),
 
@@ -93,6 +94,7 @@ DATASETS = {
     "crumbs": Dataset("crumbs/*.csv", SALES.replace("SELECT", "SELECT i % 10000 shard,", 1)
                       .replace("range({n})", "range(greatest({n}//10, 10000))"), shards=10000),
     "unique": pairs("unique", "i", "pick(i,1,1000000000)"),
+    "shuffled": pairs("shuffled", "pick(i,3,1000000000000)", "pick(i,1,1000000000)"),
     "kilobyte": pairs("kilobyte", "'key' || pick(i,1,9)", rows="80"),
     "numbers": Dataset("numbers.parquet", "SELECT pick(i,1,1000)::UINTEGER k, pick(i,2,50)::INTEGER qty,"
                        " pick(i,3,1000000)/100 v FROM range({n} * 2) r(i)", "FORMAT parquet"),

@@ -93,12 +93,23 @@ def to_partial(groupx: str, source: Path, target: Path) -> str:
     return output_of([groupx, "-g", "id3", "-a", "sum(v1)", "--partial", "-o", str(target), str(source)])
 
 
+def same_sql(name: str, dataset: str, groupx: list[str], sql: str, methods: str) -> Workload:
+    """A question that reads the same in DuckDB and in ClickHouse."""
+    return Workload(name, dataset, groupx, sql, methods, sql)
+
+
 def totals(name: str, dataset: str = "") -> Workload:
     return grouped(name, dataset or name, "k", "count(), sum(v), max(v)",
                    "pl.len(), c('v').sum(), c('v').max().alias('most')")
 
 
 RANKING = "SELECT k, sum(v) total FROM {t} GROUP BY k ORDER BY total DESC, k"
+RANKED = same_sql("ranking", "unique", ["-g", "k", "-a", "sum(v) as total", "--sort", "total desc"], RANKING,
+                  ".group_by('k').agg(c('v').sum()).sort(['v', 'k'], descending=[True, False])")
+FILTER = same_sql("filter", "h2o", ["-w", "v1 = 3 and id4 < 10", "-g", "id1", "-a", "sum(v3)"],
+                  "SELECT id1, sum(v3) FROM {t} WHERE v1 = 3 AND id4 < 10 GROUP BY id1 ORDER BY id1",
+                  ".filter((c('v1') == 3) & (c('id4') < 10)).group_by('id1').agg(c('v3').sum()).sort('id1')")
+REPEATS = grouped("repeats", "h2o", "id1", "count(distinct id4)", "c('id4').n_unique()")
 ROLLUP = "SELECT k, item, sum(v) FROM {t} GROUP BY ROLLUP (k, item) ORDER BY k, item"
 ITEMS = sorted(f"item{index}" for index in range(20))
 PIVOT = ("SELECT k, " + ", ".join(f"sum(v) FILTER (WHERE item = '{item}')" for item in ITEMS)
@@ -114,8 +125,7 @@ VARIED = [
             convert=to_records),
     with_options(grouped("workers", "h2o.shards", *Q3), "-P", "2"),
     with_options(totals("streamed", "sorted"), "--sorted"),
-    Workload("ranking", "unique", ["-g", "k", "-a", "sum(v) as total", "--sort", "total desc"], RANKING,
-             ".group_by('k').agg(c('v').sum()).sort(['v', 'k'], descending=[True, False])", RANKING),
+    RANKED,
     Workload("pivot", "sales", ["-g", "k, item", "-a", "sum(v)", "--pivot", "item"],
              f"PIVOT (SELECT k, item, v FROM {{t}}) ON item IN {tuple(ITEMS)} USING sum(v) ORDER BY k",
              ".group_by('k', 'item').agg(c('v').sum()).collect(engine=engine)"
@@ -126,6 +136,19 @@ VARIED = [
              "SELECT median(v), count(distinct v) FROM {t}",
              ".select(c('v').median(), c('v').n_unique().alias('n'))",
              "SELECT quantileExactInclusive(0.5)(v), uniqExact(v) FROM {t}"),
+    replace(RANKED, name="ranking-shuffled", dataset="shuffled"),
+    same_sql("top-ten", "shuffled", [*RANKED.groupx, "--limit", "10"], f"{RANKING} LIMIT 10",
+             ".group_by('k').agg(c('v').sum()).top_k(10, by='v')"),
+    same_sql("row-count", "h2o", ["-a", "count()"], "SELECT count(*) FROM {t}", ".select(pl.len())"),
+    FILTER,
+    REPEATS,
+    *(replace(work, name=f"parquet-{work.name}", dataset="h2o.parquet") for work in (FILTER, REPEATS)),
+    same_sql("parquet-distinct", "h2o.parquet", ["-a", "count(distinct id6)"],
+             "SELECT count(distinct id6) FROM {t}", ".select(c('id6').n_unique())"),
+    grouped("parquet-product", "h2o.parquet", "id1", "sum(v3 * v1)", "(c('v3') * c('v1')).sum()"),
+    grouped("parquet-quotient", "h2o.parquet", "id1", "avg(v3 / v1)", "(c('v3') / c('v1')).mean()"),
+    grouped("parquet-times", "orders.parquet", "city", "min(ordered_at), max(ordered_at)",
+            "c('ordered_at').min().alias('a'), c('ordered_at').max()"),
     grouped("parquet-q2", "h2o.parquet", "id1, id2", "sum(v1)", "c('v1').sum()"),
     grouped("timestamps", "orders", "customer", "min(ordered_at), max(ordered_at)",
             "c('ordered_at').min().alias('a'), c('ordered_at').max()"),
