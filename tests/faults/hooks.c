@@ -114,9 +114,9 @@ static bool transfer_fails(const char *kind, int reason, int descriptor, size_t 
     return interrupted;
 }
 
-WRAP(void *, malloc, size_t size)
+WRAP(void *, memalign, size_t alignment, size_t size)
 {
-    return fails("allocate", ENOMEM) ? NULL : __real_malloc(size);
+    return fails("allocate", ENOMEM) ? NULL : __real_memalign(alignment, size);
 }
 
 WRAP(ssize_t, read, int descriptor, void *to, size_t size)
