@@ -98,8 +98,10 @@ ALWAYS_INLINE void offer(struct extreme *best, struct value cell, int direction,
 ALWAYS_INLINE void update_stamps(const struct update *update, int direction)
 {
     const struct value *cells = update->inputs[0]->cells;
-    struct value stamps[BATCH_ROWS];
-    stamps_of(cells, update->count, stamps);
+    struct value room[BATCH_ROWS];
+    const struct value *stamps = update->inputs[0]->kinds == KIND_BIT(KIND_TIME) ? cells : room;
+    if (stamps == room)
+        stamps_of(cells, update->count, room);
     for (size_t row = 0, count = update->count; row < count; row++) {
         struct extreme *best = update_state(update, row);
         if (!offer_stamp(best, stamps[row], direction))

@@ -24,23 +24,25 @@ static size_t item_count(size_t doublings)
     return (size_t)RECENT_ITEMS << doublings;
 }
 
-static void grow(struct recent *recent, struct arena *arena)
+static bool grow(struct recent *recent, struct arena *arena)
 {
     size_t doublings = recent->doublings + DOUBLINGS_AT_ONCE;
     size_t size = item_count(doublings) * sizeof *recent->grown;
     if (doublings > MOST_DOUBLINGS || size > memory_available() / MEMORY_SHARE)
-        return;
+        return false;
     recent->grown = arena_zeroed(arena, 1, size);
     recent->doublings = recent->grown ? doublings : 0;
+    return recent->grown;
 }
 
-/* It rests if under an eighth of the lookups hit, and grows if over a sixteenth missed. */
+/* Growing multiplies the hits, unless nearly all lookups hit already. With few hits and no growth,
+ * the cache only costs time. */
 static void judge(struct recent *recent, struct arena *arena)
 {
-    if (recent->misses > recent->lookups - recent->lookups / 8)
+    size_t hits = recent->lookups - recent->misses;
+    bool should_grow = hits >= recent->lookups / 32 && recent->misses > recent->lookups / 16;
+    if (!(should_grow && grow(recent, arena)) && hits < recent->lookups / 8)
         recent->rest = REST_ROWS;
-    else if (recent->misses > recent->lookups / 16)
-        grow(recent, arena);
     recent->lookups = recent->misses = 0;
 }
 

@@ -105,9 +105,21 @@ ARITHMETIC_OF(multiply)
 
 static struct value divide(const struct value *operands, const struct work *work)
 {
-    return decimal_divide(operands[0], operands[1], work->arena);
+    return decimal_divide_padded(operands[0], operands[1], work->arena);
 }
 BATCH_OF(divide, 2, 2)
+
+/* Dividing and trimming are both long chains of steps. In loops of their own, more rows overlap. */
+static void divide_all(const struct work *work)
+{
+    divide_batch(work);
+    struct value *cells = work->out->cells;
+    for (size_t i = 0, count = work->count; i < count; i++) {
+        struct value cell = copy_by_words(&cells[i]);
+        cell = cell.kind == KIND_NUMBER ? small_trim(cell) : cell;
+        cells[i] = copy_by_words(&cell);
+    }
+}
 
 /* The divisor is ten to the power in `local`. A quotient that needs no rounding only moves its
  * point. */
@@ -115,7 +127,7 @@ ALWAYS_INLINE struct value move_point(const struct value *operands, const struct
 {
     if (UNLIKELY(!are_small(operands) ||
                  magnitude_of(operands[0].units) >= (uint64_t)decimal_powers[DECIMAL_SIGNIFICANT]))
-        return divide(operands, work);
+        return decimal_divide(operands[0], operands[1], work->arena);
     unsigned scale = operands[0].scale + *(const unsigned *)work->local;
     return small_trim(small_result(operands, operands[0].units, scale));
 }
@@ -134,7 +146,7 @@ static void run_divide(const struct work *work)
         move_point_batch(&moving);
         return;
     }
-    divide_batch(work);
+    divide_all(work);
 }
 
 ALWAYS_INLINE struct value modulo(const struct value *operands, const struct work *work)

@@ -147,7 +147,7 @@ static void run_to_ordered(const struct work *work)
     const struct vector *in = work->in[0];
     const struct vector *numbers = work->in[1];
     struct vector *out = work->out;
-    if (hand_on(work, in, NUMBER_KINDS))
+    if (hand_on(work, in, NUMBER_KINDS | KIND_BIT(KIND_TIME)))
         return;
     if (in->kinds & KIND_BIT(KIND_ALL))
         order_key_batch(work);

@@ -58,6 +58,9 @@ enum rounding {
 struct value decimal_round(struct value number, int places, enum rounding rounding,
                            struct arena *arena);
 
+/* decimal_divide(), but a KIND_NUMBER may keep trailing zeros. */
+struct value decimal_divide_padded(struct value left, struct value right, struct arena *arena);
+
 /* The rest round half-even to DECIMAL_SIGNIFICANT digits, never cut integer digits, and drop
  * trailing zeros. They give missing for a zero divisor or the root of a negative number. */
 struct value decimal_significant(struct value number, struct arena *arena);

@@ -184,7 +184,7 @@ ALWAYS_INLINE bool divide_small(int64_t above, int64_t below, int excess, struct
     return true;
 }
 
-struct value decimal_divide(struct value left, struct value right, struct arena *arena)
+struct value decimal_divide_padded(struct value left, struct value right, struct arena *arena)
 {
     const uint64_t exact = UINT64_C(1) << DBL_MANT_DIG;
     uint64_t above = magnitude_of(left.units);
@@ -194,9 +194,14 @@ struct value decimal_divide(struct value left, struct value right, struct arena 
         below - 1 >= exact ||
         !divide_small((int64_t)above, (int64_t)below, right.scale - left.scale, &result))
         return divide_any(left, right, arena);
-    result = small_trim(result);
     result.units = (left.units ^ right.units) < 0 ? -result.units : result.units;
     return with_float_flag(result, left.flags | right.flags);
+}
+
+struct value decimal_divide(struct value left, struct value right, struct arena *arena)
+{
+    struct value result = decimal_divide_padded(left, right, arena);
+    return result.kind == KIND_NUMBER ? small_trim(result) : result;
 }
 
 struct value decimal_significant(struct value number, struct arena *arena)

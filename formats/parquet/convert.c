@@ -196,6 +196,35 @@ static NEVER_INLINE struct value from_distant_time(struct value time, bool is_in
         arena_printf(arena, "%04" PRId64 "%s", (int64_t)parts.tm_year + TM_FIRST_YEAR, text));
 }
 
+/* Returns how many leading timestamps lie from 1970 to the latest time, as nearly all do. */
+ALWAYS_INLINE size_t from_usual_ticks(const char *values, size_t count, int64_t per_second,
+                                      uint64_t flags, struct value *cells)
+{
+    uint64_t limit = size_min(TIME_LATEST, INT64_MAX / per_second) * (uint64_t)per_second;
+    size_t i = 0;
+    for (uint64_t ticks; i < count && (ticks = load64(values + i * sizeof ticks)) < limit; i++) {
+        uint64_t nanoseconds =
+            ticks % (uint64_t)per_second * (uint64_t)(PARQUET_NANOS / per_second);
+        cells[i] = (struct value){
+            .units = (int64_t)(ticks / (uint64_t)per_second),
+            .shape = value_shape(KIND_TIME, (uint32_t)nanoseconds, TIME_SECOND, 0) | flags};
+    }
+    return i;
+}
+
+static size_t from_usual_times(const struct parquet_rule *rule, const char *values, size_t count,
+                               uint64_t flags, struct value *cells)
+{
+    const struct parquet_field *field = rule->field;
+    if (rule->calendar || field->physical != PHYSICAL_INT64 || field->meaning != MEANING_TIMESTAMP)
+        return 0;
+    if (field->ticks == PARQUET_MICROS)
+        return from_usual_ticks(values, count, PARQUET_MICROS, flags, cells);
+    return field->ticks == PARQUET_NANOS
+               ? from_usual_ticks(values, count, PARQUET_NANOS, flags, cells)
+               : from_usual_ticks(values, count, PARQUET_MILLIS, flags, cells);
+}
+
 static unsigned from_times(const struct parquet_rule *rule, const void *values, size_t count,
                            struct value *cells, struct arena *arena)
 {
@@ -203,7 +232,7 @@ static unsigned from_times(const struct parquet_rule *rule, const void *values, 
     uint64_t flags = value_shape(KIND_MISSING, 0, 0, field->is_utc ? VALUE_INSTANT : 0);
     int64_t infinity = field->width == sizeof(int32_t) ? INT32_MAX : INT64_MAX;
     unsigned kinds = KIND_BIT(KIND_TIME);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = from_usual_times(rule, values, count, flags, cells); i < count; i++) {
         bool is_int96 = field->physical == PHYSICAL_INT96;
         int64_t stored = is_int96 ? 0 : integer_at(values, field->width, i);
         struct value time = is_int96 ? from_int96(span_at(values, i).data)
