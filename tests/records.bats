@@ -103,3 +103,9 @@ EOF2
 -2.25,-0.25,3.75,-0.25,-1.00,0.75,-0.0075,-2.25
 EOF
 }
+
+@test "the floats before a float do not change a bucket's decimals, or which of two equals shows" {
+    pack '<d' '[(0.125,), (0.5,), (2.0,)]' >in.bin
+    prints groupx cat --record 'w:f64' --no-output-header --select 'bucket(7, w)' in.bin <<<$'7.000\n7.0\n6'
+    prints groupx cat --record 'w:f64' --no-output-header --select 'greatest(w, 0.50)' in.bin <<<$'0.50\n0.50\n2'
+}

@@ -18,7 +18,7 @@ static const struct state_type state_arg_max;
 static void describe_value(const struct update *update, size_t row, struct buffer *out)
 {
     struct value cell = rank_unpadded(update->inputs[0]->cells[row], update->scratch);
-    uint16_t decimals = value_is_number(cell) ? (uint16_t)rank_decimals(cell) : 0;
+    uint16_t decimals = value_is_number(cell) ? (uint16_t)decimal_precedence(cell) : 0;
     uint16_t most_first = __builtin_bswap16((uint16_t)~decimals);
     buffer_append(out, &most_first, DECIMALS_SIZE);
     value_encode(cell, out);

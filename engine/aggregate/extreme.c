@@ -59,7 +59,8 @@ static NEVER_INLINE void offer_any(struct extreme *best, struct value cell, int 
     int order = direction;
     if (best->number.kind != KIND_MISSING)
         order = decimal_compare(cell, best->number);
-    if (order ? (order > 0) == (direction > 0) : rank_decimals(cell) > rank_decimals(best->number))
+    if (order ? (order > 0) == (direction > 0)
+              : decimal_precedence(cell) > decimal_precedence(best->number))
         best->number = cell.kind == KIND_BIG ? value_copy(cell, arena) : cell;
 }
 

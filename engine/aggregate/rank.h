@@ -70,11 +70,5 @@ void rank_encode(struct value rank, struct buffer *out, struct arena *scratch);
 /* Reads the key of a number, which comes back without trailing zeros. */
 struct value rank_decode_number(struct reader *in, struct arena *arena);
 
-/* Of equal numbers, the one for which this is larger shows. A float's padding does not count. */
-static inline unsigned rank_decimals(struct value number)
-{
-    return number.flags & VALUE_FLOAT ? 0 : number.scale + 1U;
-}
-
 /* A float without its padding, and any other value as it is. */
 struct value rank_unpadded(struct value value, struct arena *arena);

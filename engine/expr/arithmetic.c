@@ -203,7 +203,11 @@ BATCH_OF(rounded, 2, 2)
 static NEVER_INLINE struct value bucket_exactly(const struct value *operands,
                                                 const struct work *work)
 {
-    struct value width = operands[1];
+    /* The result has the width's decimals, and a float's padding is none of those. */
+    struct value width =
+        operands[1].flags & VALUE_FLOAT ? decimal_trim(operands[1], work->arena) : operands[1];
+    if (!value_is_number(width))
+        return width;
     if (decimal_sign(width) < 0)
         return value_error(width, "is negative, so it is no width for bucket()", NULL, work->arena);
     struct value excess = decimal_remainder(operands[0], width, work->arena);
@@ -221,7 +225,8 @@ ALWAYS_INLINE struct value bucket(const struct value *operands, const struct wor
     int64_t units[2];
     int64_t start;
     unsigned scale;
-    if (LIKELY(are_small(operands) && align(operands, units, &scale) && units[1] > 0) &&
+    if (LIKELY(are_small(operands) && !operands[1].flags && align(operands, units, &scale) &&
+               units[1] > 0) &&
         !__builtin_mul_overflow(units[0] / units[1] - (units[0] % units[1] < 0), operands[1].units,
                                 &start))
         return value_number(start, operands[1].scale);

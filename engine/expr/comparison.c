@@ -271,7 +271,8 @@ static struct value extreme_of_any(struct value left, struct value right, const 
     if (!order.kind)
         return is_marker(left) ? right : left;
     if (!order.units)
-        return value_is_number(left) && right.scale > left.scale ? right : left;
+        return value_is_number(left) && decimal_precedence(right) > decimal_precedence(left) ? right
+                                                                                             : left;
     return verdict((int)order.units, work).units ? left : right;
 }
 

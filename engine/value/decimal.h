@@ -58,6 +58,12 @@ enum rounding {
 struct value decimal_round(struct value number, int places, enum rounding rounding,
                            struct arena *arena);
 
+/* Of equal numbers, the one for which this is larger shows. A float's padding does not count. */
+static inline unsigned decimal_precedence(struct value number)
+{
+    return number.flags & VALUE_FLOAT ? 0 : number.scale + 1U;
+}
+
 /* decimal_divide(), but a KIND_NUMBER may keep trailing zeros. */
 struct value decimal_divide_padded(struct value left, struct value right, struct arena *arena);
 
