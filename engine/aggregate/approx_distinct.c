@@ -70,7 +70,7 @@ ALWAYS_INLINE void add_mark(struct sketch *sketch, uint32_t mark, struct arena *
 /* In two loops, so that the registers are on their way before they are needed. No mark is zero. */
 static void update_sketch(const struct update *update)
 {
-    const struct value *texts = tally_texts(update);
+    const struct value *texts = tally_texts(update, update->inputs[0], update->count);
     size_t count = texts ? update->count : 0;
     uint32_t marks[BATCH_ROWS];
     for (size_t row = 0; row < count; row++) {

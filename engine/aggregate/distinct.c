@@ -5,6 +5,36 @@
 #include "engine/aggregate/tally.h"
 #include "engine/aggregate/total.h"
 
+static void update_cells(const struct update *update)
+{
+    struct recent_batch batch;
+    uint16_t rows[BATCH_ROWS];
+    struct value cells[BATCH_ROWS];
+    size_t count = recent_start_members(&batch, update, rows);
+    struct vector listed = *update->inputs[0];
+    if (count < update->count) {
+        for (size_t i = 0; i < count; i++)
+            cells[i] = listed.cells[rows[i]];
+        listed.cells = cells;
+    }
+    if (count > update->count / 2)
+        prefetch_bags(update, 8 * SHORT_ITEM);
+    const struct value *texts = count ? tally_texts(update, &listed, count) : NULL;
+    for (size_t i = 0; texts && i < count; i++) {
+        if (texts[i].kind != KIND_MISSING)
+            recent_add_member(&batch, rows[i], update_state(update, rows[i]), value_span(texts[i]));
+    }
+}
+
+static const struct state_type state_cell_set = {
+    .name = "different cells",
+    .size = sizeof(struct bag),
+    .cache_size = sizeof(struct recent),
+    .has_bag = true,
+    .update = update_cells,
+    .item_key = tally_cell_key,
+};
+
 struct distinct_count {
     struct tally_run run;
     uint64_t count;
@@ -38,7 +68,7 @@ static struct value finish_count(const struct finishing *finishing)
 const struct aggregate aggregate_count_distinct = {
     .name = "count",
     .usage = "count(distinct x)",
-    .state = &state_cell_tally,
+    .state = &state_cell_set,
     .arguments = {ARGUMENT_CELL},
     .work_size = sizeof(struct distinct_count),
     .take = take_cell,
@@ -47,7 +77,7 @@ const struct aggregate aggregate_count_distinct = {
 };
 
 /* Items are rank keys, which forget how a number was written; the rest remembers it for the sum. */
-struct number_tally {
+struct number_set {
     struct bag bag;
     uint16_t decimals; /* the most of any number but a float */
     bool has_floats;
@@ -58,7 +88,7 @@ struct distinct_total {
     struct total total;
 };
 
-static void note_form(struct number_tally *tally, uint64_t decimals, bool is_float)
+static void note_form(struct number_set *tally, uint64_t decimals, bool is_float)
 {
     tally->decimals = (uint16_t)size_max(tally->decimals, size_min(decimals, DECIMAL_MAX_COMPUTED));
     tally->has_floats |= is_float;
@@ -69,19 +99,18 @@ static void update_numbers(const struct update *update)
     const struct value *cells = update->inputs[0]->cells;
     struct buffer key = {0};
     struct recent_batch batch;
-    recent_start(&batch, update);
-    for (size_t row = 0; row < update->count; row++) {
-        if (cells[row].kind == KIND_MISSING)
+    uint16_t rows[BATCH_ROWS];
+    for (size_t i = 0, count = recent_start_members(&batch, update, rows); i < count; i++) {
+        struct value cell = cells[rows[i]];
+        if (cell.kind == KIND_MISSING)
             continue;
-        bool is_float = cells[row].flags & VALUE_FLOAT;
-        struct number_tally *tally = update_state(update, row);
-        note_form(tally, is_float ? 0 : cells[row].scale, is_float);
-        if (tally_repeat(&batch, row, &tally->bag))
-            continue;
+        bool is_float = cell.flags & VALUE_FLOAT;
+        struct number_set *tally = update_state(update, rows[i]);
+        note_form(tally, is_float ? 0 : cell.scale, is_float);
         key.size = 0;
-        rank_encode(cells[row], &key, update->scratch);
+        rank_encode(cell, &key, update->scratch);
         if (key.size)
-            tally_add(&batch, row, &tally->bag, buffer_span(&key));
+            recent_add_member(&batch, rows[i], &tally->bag, buffer_span(&key));
     }
     buffer_release(&key);
 }
@@ -89,7 +118,7 @@ static void update_numbers(const struct update *update)
 static void encode_numbers(const struct state *state, const void *data, struct buffer *out)
 {
     (void)state;
-    const struct number_tally *tally = data;
+    const struct number_set *tally = data;
     buffer_varint(out, 2U * tally->decimals + tally->has_floats);
 }
 
@@ -129,7 +158,7 @@ static void take_all_numbers(const struct finishing *finishing, struct bag *bag)
 
 static const struct total *finished_total(const struct finishing *finishing)
 {
-    const struct number_tally *tally = finishing->data;
+    const struct number_set *tally = finishing->data;
     struct distinct_total *work = finishing->work;
     tally_finish(finishing, add_one);
     struct value form = value_number(0, tally->decimals);
@@ -148,9 +177,9 @@ static struct value finish_avg(const struct finishing *finishing)
     return total_average(finished_total(finishing), finishing->arena);
 }
 
-static const struct state_type state_number_tally = {
-    .name = "number counts",
-    .size = sizeof(struct number_tally),
+static const struct state_type state_number_set = {
+    .name = "different numbers",
+    .size = sizeof(struct number_set),
     .cache_size = sizeof(struct recent),
     .has_bag = true,
     .update = update_numbers,
@@ -161,7 +190,7 @@ static const struct state_type state_number_tally = {
 const struct aggregate aggregate_sum_distinct = {
     .name = "sum",
     .usage = "sum(distinct x)",
-    .state = &state_number_tally,
+    .state = &state_number_set,
     .arguments = {ARGUMENT_NUMBER},
     .work_size = sizeof(struct distinct_total),
     .take = take_number,
@@ -172,7 +201,7 @@ const struct aggregate aggregate_sum_distinct = {
 const struct aggregate aggregate_avg_distinct = {
     .name = "avg",
     .usage = "avg(distinct x)",
-    .state = &state_number_tally,
+    .state = &state_number_set,
     .arguments = {ARGUMENT_NUMBER},
     .work_size = sizeof(struct distinct_total),
     .take = take_number,

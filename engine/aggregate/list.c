@@ -133,7 +133,7 @@ static void update_sightings(const struct update *update)
         char *seen = recent_find(&batch, row, bag);
         if (seen && !position_before(position, key_load_position(seen)))
             continue;
-        struct value text = tally_text(update, row);
+        struct value text = tally_text(update, update->inputs[0]->cells[row]);
         if (!seen && text.kind != KIND_MISSING)
             seen = recent_add(&batch, row, bag, value_span(text), KEY_POSITION_SIZE);
         if (seen)

@@ -5,6 +5,99 @@
 #include "engine/base/error.h"
 #include "engine/value/key.h"
 
+/* The cells of one input, as text, and how often each came. */
+struct cell_tally {
+    struct bag bag;
+    uint8_t notation; /* the most definite of any cell, for reading a result as a number */
+};
+
+static void note_notation(struct cell_tally *tally, unsigned flags)
+{
+    tally->notation = (uint8_t)size_max(tally->notation, flags & VALUE_NOTATION);
+}
+
+ALWAYS_INLINE struct bag *bag_for_cell(const struct update *update, size_t row,
+                                       const struct value *cell)
+{
+    struct cell_tally *tally = update_state(update, row);
+    if (cell->flags && cell->kind == KIND_TEXT)
+        note_notation(tally, cell->flags);
+    return &tally->bag;
+}
+
+/* Counts the row's cell once more, if a recent item for it has room. */
+ALWAYS_INLINE bool count_again(const struct recent_batch *batch, size_t row, const struct bag *bag)
+{
+    uint8_t *count = (uint8_t *)recent_find(batch, row, bag);
+    if (!count || *count == UINT8_MAX)
+        return false;
+    ++*count;
+    return true;
+}
+
+ALWAYS_INLINE void add_once(struct recent_batch *batch, size_t row, struct bag *bag,
+                            struct span bytes)
+{
+    char *count = recent_add(batch, row, bag, bytes, 1);
+    if (LIKELY(count))
+        *count = 1;
+}
+
+static void add_cells(const struct update *update, struct recent_batch *batch)
+{
+    prefetch_bags(update, 8 * SHORT_ITEM);
+    const struct value *texts = tally_texts(update, update->inputs[0], update->count);
+    for (size_t row = 0, count = texts ? update->count : 0; row < count; row++) {
+        if (texts[row].kind != KIND_MISSING)
+            add_once(batch, row, bag_for_cell(update, row, &texts[row]), value_span(texts[row]));
+    }
+}
+
+static void update_cells(const struct update *update)
+{
+    struct recent_batch batch;
+    recent_start(&batch, update);
+    if (!batch.items) {
+        add_cells(update, &batch);
+        return;
+    }
+    const struct value *cells = update->inputs[0]->cells;
+    for (size_t row = 0, count = update->count; row < count; row++) {
+        struct bag *bag = bag_for_cell(update, row, &cells[row]);
+        if (count_again(&batch, row, bag))
+            continue;
+        struct value text = tally_text(update, cells[row]);
+        if (text.kind != KIND_MISSING)
+            add_once(&batch, row, bag, value_span(text));
+    }
+}
+
+static void encode_cells(const struct state *state, const void *data, struct buffer *out)
+{
+    (void)state;
+    const struct cell_tally *tally = data;
+    buffer_byte(out, tally->notation);
+}
+
+static void absorb_cells(const struct state *state, void *data, struct reader *in,
+                         const struct absorption *absorption)
+{
+    (void)state;
+    (void)absorption;
+    note_notation(data, reader_byte(in));
+}
+
+static const struct state_type state_cell_tally = {
+    .name = "cell counts",
+    .size = sizeof(struct cell_tally),
+    .cache_size = sizeof(struct recent),
+    .has_bag = true,
+    .update = update_cells,
+    .encode = encode_cells,
+    .absorb = absorb_cells,
+    .item_key = tally_cell_key,
+};
+
 struct leader {
     uint64_t count;
     struct pile key;

@@ -11,32 +11,14 @@
 struct value tally_spell(const struct update *update, struct value cell);
 
 /* A cell as the text that tells it from others; missing stays missing. */
-static inline struct value tally_text(const struct update *update, size_t row)
+static inline struct value tally_text(const struct update *update, struct value cell)
 {
-    struct value cell = update->inputs[0]->cells[row];
     return LIKELY(cell.kind == KIND_TEXT) ? cell : tally_spell(update, cell);
 }
 
-/* The same for the whole batch, which is quicker. NULL after a failure. */
-const struct value *tally_texts(const struct update *update);
-
-/* Counts the row's cell once more, if a recent item for it has room. Else it needs tally_add(). */
-ALWAYS_INLINE bool tally_repeat(const struct recent_batch *batch, size_t row, const struct bag *bag)
-{
-    uint8_t *count = (uint8_t *)recent_find(batch, row, bag);
-    if (!count || *count == UINT8_MAX)
-        return false;
-    ++*count;
-    return true;
-}
-
-ALWAYS_INLINE void tally_add(struct recent_batch *batch, size_t row, struct bag *bag,
-                             struct span bytes)
-{
-    char *count = recent_add(batch, row, bag, bytes, 1);
-    if (LIKELY(count))
-        *count = 1;
-}
+/* The same for many cells of the input, which is quicker. NULL after a failure. */
+const struct value *tally_texts(const struct update *update, const struct vector *input,
+                                size_t count);
 
 /* The item that take() is counting. A work area starts with this. */
 struct tally_run {
@@ -49,10 +31,6 @@ void tally_take(const struct finishing *finishing, struct span key, uint64_t rep
                 item_visitor *visit);
 void tally_finish(const struct finishing *finishing, item_visitor *visit);
 
-/* The cells of one input, as text. An item's key is as key_encode() writes it, and its count. */
-struct cell_tally {
-    struct bag bag;
-    uint8_t notation; /* the most definite of any cell, for reading a result as a number */
-};
-
-extern const struct state_type state_cell_tally;
+/* An item_key() for cells as text: as key_encode() writes them, and then the count. */
+void tally_cell_key(const struct state *state, struct span item, struct buffer *out,
+                    struct arena *scratch);

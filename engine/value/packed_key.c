@@ -5,8 +5,6 @@
 #include "engine/value/decimal.h"
 #include "engine/value/key.h"
 
-#define SPELT_KINDS (KIND_BIT(KIND_BIG) | KIND_BIT(KIND_LIST))
-
 struct hash_seed hash_seed(void)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands over 16 random bytes this way */
@@ -22,7 +20,7 @@ static bool spell_out(struct vector *column, size_t count, unsigned style, struc
         struct value cell = column->cells[row];
         if ((style & KEY_BY_VALUE) && cell.kind == KIND_BIG)
             cell = decimal_trim(cell, scratch);
-        spelt[row] = KIND_BIT(cell.kind) & SPELT_KINDS ? value_to_text(cell, scratch) : cell;
+        spelt[row] = KIND_BIT(cell.kind) & PACKED_SPELT_KINDS ? value_to_text(cell, scratch) : cell;
     }
     column->cells = spelt;
     column->kinds |= KIND_BIT(KIND_TEXT);
@@ -32,7 +30,7 @@ static bool spell_out(struct vector *column, size_t count, unsigned style, struc
 bool packed_keys_fill(struct packed_key *keys, struct vector column, size_t count, unsigned style,
                       struct hash_seed seed, struct arena *scratch)
 {
-    if ((column.kinds & SPELT_KINDS) && !spell_out(&column, count, style, scratch))
+    if ((column.kinds & PACKED_SPELT_KINDS) && !spell_out(&column, count, style, scratch))
         return false;
     KERNEL_PICK(packed_keys_pack)(&column, count, keys, seed);
     return true;

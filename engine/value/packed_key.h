@@ -24,6 +24,9 @@ struct packed_key {
 #define PACKED_LONG (UINT64_C(0x80) << 56)
 #define PACKED_LENGTH_SHIFT 32
 
+/* These are packed as their text. */
+#define PACKED_SPELT_KINDS (KIND_BIT(KIND_BIG) | KIND_BIT(KIND_LIST))
+
 /* Random for each run, so that no file is slow every time. Results never depend on it. */
 struct hash_seed {
     uint64_t low;
@@ -52,6 +55,11 @@ bool packed_keys_fill(struct packed_key *keys, struct vector column, size_t coun
 KERNEL_DECLARE(void, packed_keys_pack,
                (const struct vector *column, size_t count, struct packed_key *keys,
                 struct hash_seed seed));
+
+/* Takes six bits from the end of each key that is not long, so that neighbours such as 1041 and
+ * 1057 or u1041 and u1057 become equal. `members` gets the one of 64 bits that they numbered. */
+KERNEL_DECLARE(void, packed_keys_split,
+               (struct packed_key * keys, size_t count, bool has_text, uint64_t *members));
 
 /* Only the low half of each hash is well mixed. */
 KERNEL_DECLARE(void, packed_rows_hash,

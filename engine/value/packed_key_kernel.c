@@ -79,6 +79,42 @@ void KERNEL(packed_keys_pack)(const struct vector *column, size_t count, struct 
     }
 }
 
+/* Clears and returns some bits of one byte. It takes none where `at` is negative. */
+ALWAYS_INLINE lanes take_bits(struct lane_pair *key, lanes at, int64_t mask)
+{
+    lanes low = key->first & lanes_left(each_lane(mask), at);
+    lanes high = key->second & lanes_left(each_lane(mask), at - 64);
+    key->first ^= low;
+    key->second ^= high;
+    return lanes_right(low, at) | lanes_right(high, at - 64);
+}
+
+/* Four bits of a text's last byte, which tell digits apart, and two of the byte before. */
+ALWAYS_INLINE lanes take_ending(struct lane_pair *key)
+{
+    lanes is_long = key->second < 0;
+    lanes length = (lanes)((unsigned_lanes)key->second >> 56);
+    lanes is_short_text = length <= PACKED_TEXT_MAX;
+    lanes last = (((length << 3) - 8) & is_short_text) | is_long;
+    lanes before = choose(is_short_text, last - 8, is_long | 4);
+    return take_bits(key, last, 0xf) | take_bits(key, before, 3) << 4;
+}
+
+void KERNEL(packed_keys_split)(struct packed_key *keys, size_t count, bool has_text,
+                               uint64_t *members)
+{
+    for (size_t row = 0; row < count; row += LANES) {
+        struct lane_pair key = lanes_load_cells(keys + row);
+        lanes index = key.first & 63;
+        if (has_text)
+            index = take_ending(&key);
+        else
+            key.first ^= index;
+        lanes_store_cells(keys + row, key.first, key.second);
+        lanes_store_words(members + row, lanes_left(each_lane(1), index));
+    }
+}
+
 ALWAYS_INLINE unsigned_lanes product_of_halves(lanes words)
 {
     return (unsigned_lanes)lanes_multiply(words, (lanes)((unsigned_lanes)words >> 32));
