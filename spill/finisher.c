@@ -105,6 +105,10 @@ static void finish_column(struct finisher *self, size_t index)
     struct vector *column = &self->groups.columns[plan->key_count + index];
     struct finishing finishing = finishing_of(self, call, self->records);
     size_t stride = plan->finishing_size;
+    if (!finish) {
+        call->aggregate->finish_all(&finishing, stride, self->groups.count, column);
+        return;
+    }
     unsigned kinds = 0;
     for (struct value *cell = column->cells, *end = cell + self->groups.count; cell < end; cell++) {
         if (UNLIKELY(bag_stayed))

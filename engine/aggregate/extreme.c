@@ -96,6 +96,13 @@ ALWAYS_INLINE void offer(struct extreme *best, struct value cell, int direction,
     offer_any(best, cell, direction, state, arena, scratch);
 }
 
+/* For a cell of the same shape as the best. */
+ALWAYS_INLINE void offer_alike(struct extreme *best, int64_t units, int direction)
+{
+    int64_t held = best->number.units;
+    best->number.units = (direction > 0 ? units > held : units < held) ? units : held;
+}
+
 ALWAYS_INLINE void update_stamps(const struct update *update, int direction)
 {
     const struct value *cells = update->inputs[0]->cells;
@@ -103,9 +110,14 @@ ALWAYS_INLINE void update_stamps(const struct update *update, int direction)
     const struct value *stamps = update->inputs[0]->kinds == KIND_BIT(KIND_TIME) ? cells : room;
     if (stamps == room)
         stamps_of(cells, update->count, room);
+    char *const *records = update->records;
+    size_t offset = update->state->offset;
     for (size_t row = 0, count = update->count; row < count; row++) {
-        struct extreme *best = update_state(update, row);
-        if (!offer_stamp(best, stamps[row], direction))
+        struct extreme *best = (void *)(records[row] + offset);
+        /* Times of one fraction, which is usually none, are told apart by their seconds. */
+        if (LIKELY(stamps[row].shape == best->number.shape && stamps[row].kind))
+            offer_alike(best, stamps[row].units, direction);
+        else if (!offer_stamp(best, stamps[row], direction))
             offer_any(best, cells[row], direction, update->state, update->arena, update->scratch);
     }
 }
@@ -154,9 +166,7 @@ ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
          row < count; row++) {
         struct extreme *best = (void *)(records[row] + offset);
         if (LIKELY(cells[row].shape == shape && best->number.shape == shape)) {
-            int64_t units = cells[row].units;
-            int64_t held = best->number.units;
-            best->number.units = (direction > 0 ? units > held : units < held) ? units : held;
+            offer_alike(best, cells[row].units, direction);
         } else if (cells[row].kind != KIND_MISSING) {
             offer(best, cells[row], direction, update->state, update->arena, update->scratch);
         }

@@ -32,6 +32,18 @@ static NEVER_INLINE size_t add_alike(const struct update *update, size_t row, ui
     return row;
 }
 
+/* The same where totals are wide. */
+static NEVER_INLINE size_t add_widely(const struct update *update, size_t row)
+{
+    char *const *records = update->records;
+    size_t offset = update->state->offset;
+    const struct value *cells = update->inputs[0]->cells;
+    size_t count = update->count;
+    while (row < count && total_add_wide((void *)(records[row] + offset), &cells[row], 1))
+        row++;
+    return row;
+}
+
 /* For one group. Returns the first row that is of another shape, or would overflow. */
 static size_t add_together(const struct update *update, uint64_t shape)
 {
@@ -59,7 +71,9 @@ static void update_total(const struct update *update)
     size_t row = shape && update->is_one_group ? add_together(update, shape) : 0;
     for (; row < update->count; row++) {
         const struct total *total = update_state(update, row);
-        if (total->form != TOTAL_WIDE)
+        if (total->form == TOTAL_WIDE)
+            row = add_widely(update, row);
+        else
             row = shape ? add_alike(update, row, shape) : add_quickly(update, row);
         if (row < update->count && cells[row].kind != KIND_MISSING)
             total_add_many(update_state(update, row), cells[row], 1, update->arena);
@@ -84,9 +98,18 @@ static struct value finish_sum(const struct finishing *finishing)
     return total_sum(finishing->data, finishing->arena);
 }
 
-static struct value finish_average(const struct finishing *finishing)
+static void finish_averages(const struct finishing *first, size_t stride, size_t count,
+                            struct vector *results)
 {
-    return total_average(finishing->data, finishing->arena);
+    struct value sums[BATCH_ROWS];
+    struct value counts[BATCH_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        const struct total *total = (void *)((char *)first->data + i * stride);
+        struct value sum = total_value(total, first->arena);
+        sums[i] = copy_by_words(&sum);
+        counts[i] = value_number((int64_t)total_count(total), 0);
+    }
+    results->kinds = decimal_divide_all(sums, counts, count, results->cells, first->arena);
 }
 
 static const struct state_type state_total = {
@@ -112,5 +135,5 @@ const struct aggregate aggregate_avg = {
     .state = &state_total,
     .arguments = {ARGUMENT_NUMBER},
     .distinct = &aggregate_avg_distinct,
-    .finish = finish_average,
+    .finish_all = finish_averages,
 };

@@ -20,17 +20,6 @@ enum {
     LARGEST_WIDE_BYTES = 1 << 16,
 };
 
-/* The sum is (recent + carried) / 10^scale. */
-struct wide_total {
-    int128 recent;
-    mp_limb_t *carried;
-    int carried_size; /* in limbs, negated for a negative number, as GMP has it */
-    unsigned capacity;
-    unsigned scale;
-    uint8_t flags;
-    uint64_t count;
-} __attribute__((packed, aligned(8)));
-
 static bool is_wide(const struct total *total)
 {
     return total->form == TOTAL_WIDE;
@@ -200,18 +189,6 @@ void total_add_int128(struct total *total, int128 units, unsigned scale, struct 
     add_units(total, units, scale, arena);
 }
 
-/* The everyday case of 17-digit floats: 64 bits times 10^18 cannot overflow 128. */
-static bool add_cell_while_wide(struct wide_total *wide, struct value number)
-{
-    unsigned gap = wide->scale - number.scale;
-    int128 sum;
-    if (gap >= DECIMAL_POWERS ||
-        __builtin_add_overflow(wide->recent, (int128)number.units * decimal_powers[gap], &sum))
-        return false;
-    wide->recent = sum;
-    return true;
-}
-
 static NEVER_INLINE void add_big(struct total *total, struct value number, struct arena *arena)
 {
     int128 units;
@@ -226,24 +203,15 @@ static NEVER_INLINE void add_big(struct total *total, struct value number, struc
     }
 }
 
-static NEVER_INLINE void add_any(struct total *total, struct value number, uint64_t count,
-                                 struct arena *arena)
+void total_add_many(struct total *total, struct value number, uint64_t count, struct arena *arena)
 {
+    if (total_add_wide(total, &number, count))
+        return;
     count_cells(total, count, number.flags, arena);
     if (number.kind == KIND_NUMBER)
         add_units(total, number.units, number.scale, arena);
     else
         add_big(total, number, arena);
-}
-
-void total_add_many(struct total *total, struct value number, uint64_t count, struct arena *arena)
-{
-    if (is_wide(total) && number.kind == KIND_NUMBER && add_cell_while_wide(total->wide, number)) {
-        total->wide->count += count;
-        total->wide->flags |= number.flags & VALUE_FLOAT;
-    } else {
-        add_any(total, number, count, arena);
-    }
 }
 
 static struct value wide_value(const struct wide_total *wide, struct arena *arena)

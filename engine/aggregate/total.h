@@ -15,6 +15,17 @@ struct total {
 
 #define TOTAL_WIDE (UINT32_C(1) << 31)
 
+/* The sum is (recent + carried) / 10^scale. */
+struct wide_total {
+    int128 recent;
+    mp_limb_t *carried;
+    int carried_size; /* in limbs, negated for a negative number, as GMP has it */
+    unsigned capacity;
+    unsigned scale;
+    uint8_t flags;
+    uint64_t count;
+} __attribute__((packed, aligned(8)));
+
 /* A KIND_NUMBER's scale and flags, as one integer; far from any total's form for another kind. So
  * one subtraction checks the kind and flags of a cell, and finds the places to shift it by. */
 static inline uint32_t total_form(const struct value *number)
@@ -47,6 +58,26 @@ static inline bool total_add_narrow(struct total *total, const struct value *num
     return LIKELY(gap < DECIMAL_POWERS &&
                   !__builtin_mul_overflow(number->units, decimal_powers[gap], &units)) &&
            total_add_units(total, units, count);
+}
+
+/* The same if the total is wide, as it soon is with quotients and 17-digit floats. 64 bits times
+ * 10^18 cannot overflow 128. */
+static inline bool total_add_wide(struct total *total, const struct value *number, uint64_t count)
+{
+    if (total->form != TOTAL_WIDE || number->kind != KIND_NUMBER)
+        return false;
+    struct wide_total *wide = total->wide;
+    unsigned gap = wide->scale - number->scale;
+    int128 sum;
+    if (UNLIKELY(gap >= DECIMAL_POWERS ||
+                 __builtin_add_overflow(wide->recent, (int128)number->units * decimal_powers[gap],
+                                        &sum)))
+        return false;
+    wide->recent = sum;
+    wide->count += count;
+    if (UNLIKELY(number->flags & VALUE_FLOAT & ~wide->flags))
+        wide->flags |= VALUE_FLOAT;
+    return true;
 }
 
 static inline bool total_is_untouched(const struct total *total)

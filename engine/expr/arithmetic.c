@@ -103,24 +103,6 @@ ALWAYS_INLINE struct value multiply(const struct value *operands, const struct w
 }
 ARITHMETIC_OF(multiply)
 
-static struct value divide(const struct value *operands, const struct work *work)
-{
-    return decimal_divide_padded(operands[0], operands[1], work->arena);
-}
-BATCH_OF(divide, 2, 2)
-
-/* Dividing and trimming are both long chains of steps. In loops of their own, more rows overlap. */
-static void divide_all(const struct work *work)
-{
-    divide_batch(work);
-    struct value *cells = work->out->cells;
-    for (size_t i = 0, count = work->count; i < count; i++) {
-        struct value cell = copy_by_words(&cells[i]);
-        cell = cell.kind == KIND_NUMBER ? small_trim(cell) : cell;
-        cells[i] = copy_by_words(&cell);
-    }
-}
-
 /* The divisor is ten to the power in `local`. A quotient that needs no rounding only moves its
  * point. */
 ALWAYS_INLINE struct value move_point(const struct value *operands, const struct work *work)
@@ -146,7 +128,8 @@ static void run_divide(const struct work *work)
         move_point_batch(&moving);
         return;
     }
-    divide_all(work);
+    work->out->kinds = decimal_divide_all(work->in[0]->cells, work->in[1]->cells, work->count,
+                                          work->out->cells, work->arena);
 }
 
 ALWAYS_INLINE struct value modulo(const struct value *operands, const struct work *work)

@@ -64,14 +64,16 @@ static inline unsigned decimal_precedence(struct value number)
     return number.flags & VALUE_FLOAT ? 0 : number.scale + 1U;
 }
 
-/* decimal_divide(), but a KIND_NUMBER may keep trailing zeros. */
-struct value decimal_divide_padded(struct value left, struct value right, struct arena *arena);
-
 /* The rest round half-even to DECIMAL_SIGNIFICANT digits, never cut integer digits, and drop
  * trailing zeros. They give missing for a zero divisor or the root of a negative number. */
 struct value decimal_significant(struct value number, struct arena *arena);
 struct value decimal_divide(struct value left, struct value right, struct arena *arena);
 struct value decimal_root_of_ratio(struct value left, struct value right, struct arena *arena);
+
+/* decimal_divide() for many, and faster. Errors and missing values spread. Returns the KIND_BITs.
+ */
+unsigned decimal_divide_all(const struct value *left, const struct value *right, size_t count,
+                            struct value *results, struct arena *arena);
 
 /* Prints a KIND_NUMBER whose scale is at most DECIMAL_PRINT_SCALE and returns the end. */
 char *decimal_print(struct value number, char *to);

@@ -1,15 +1,10 @@
 /* The arithmetic that rounds: to places, and to significant digits. Each result is that of
  * rounding the exact answer once, whichever path computes it. */
-#include <float.h>
 #include <math.h>
 
+#include "engine/value/quotient_kernel.h"
 #include "engine/value/rough.h"
 #include "engine/value/wide.h"
-
-/* Those that a double holds exactly. */
-static const double double_powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 static struct value round_big(struct value number, int places, enum rounding rounding,
                               struct arena *arena)
@@ -142,8 +137,7 @@ ALWAYS_INLINE bool divide_wide(uint128 above, uint128 below, int excess, struct 
     return true;
 }
 
-static NEVER_INLINE struct value divide_any(struct value left, struct value right,
-                                            struct arena *arena)
+struct value decimal_divide(struct value left, struct value right, struct arena *arena)
 {
     unsigned flags = left.flags | right.flags;
     int sign = decimal_sign(right);
@@ -163,45 +157,26 @@ static NEVER_INLINE struct value divide_any(struct value left, struct value righ
     return with_float_flag(small_trim(result), flags);
 }
 
-/* Doubles give the digits to within one, and then 64 bits hold the remainder, though not the
- * products that it comes from. False for a quotient that is very large or small. */
-ALWAYS_INLINE bool divide_small(int64_t above, int64_t below, int excess, struct value *result)
+static struct value divide_cells(struct value left, struct value right, struct arena *arena)
 {
-    double quotient = (double)above / (double)below;
-    int shift = rough_shift(quotient);
-    if (shift < 1 || shift >= (int)COUNT_OF(double_powers))
-        return false;
-    shift -= quotient * double_powers[shift] >= 1e15;
-    int64_t units = (int64_t)(quotient * double_powers[shift] + 0.5);
-    int64_t twice_rest = (int64_t)(2 * ((uint64_t)above * (uint64_t)wide_powers[shift] -
-                                        (uint64_t)units * (uint64_t)below));
-    int64_t is_odd = units & 1;
-    int scale = shift - excess;
-    if (units <= (int64_t)1e14 || scale < 0 || scale > DECIMAL_MAX_COMPUTED)
-        return false;
-    units += (twice_rest + is_odd > below) - (twice_rest - is_odd < -below);
-    *result = value_number(units, (unsigned)scale);
-    return true;
+    if (value_is_number(left) && value_is_number(right))
+        return decimal_divide(left, right, arena);
+    return left.kind == KIND_ERROR ? left : right.kind == KIND_ERROR ? right : value_missing();
 }
 
-struct value decimal_divide_padded(struct value left, struct value right, struct arena *arena)
+unsigned decimal_divide_all(const struct value *left, const struct value *right, size_t count,
+                            struct value *results, struct arena *arena)
 {
-    const uint64_t exact = UINT64_C(1) << DBL_MANT_DIG;
-    uint64_t above = magnitude_of(left.units);
-    uint64_t below = magnitude_of(right.units);
-    struct value result;
-    if (left.kind != KIND_NUMBER || right.kind != KIND_NUMBER || above - 1 >= exact ||
-        below - 1 >= exact ||
-        !divide_small((int64_t)above, (int64_t)below, right.scale - left.scale, &result))
-        return divide_any(left, right, arena);
-    result.units = (left.units ^ right.units) < 0 ? -result.units : result.units;
-    return with_float_flag(result, left.flags | right.flags);
-}
-
-struct value decimal_divide(struct value left, struct value right, struct arena *arena)
-{
-    struct value result = decimal_divide_padded(left, right, arena);
-    return result.kind == KIND_NUMBER ? small_trim(result) : result;
+    unsigned kinds = KIND_BIT(KIND_NUMBER);
+    if (!KERNEL_PICK(quotients_of_usual)(left, right, count, results))
+        return kinds;
+    for (size_t i = 0; i < count; i++) {
+        if (results[i].kind != KIND_MISSING)
+            continue;
+        results[i] = divide_cells(left[i], right[i], arena);
+        kinds |= KIND_BIT(results[i].kind);
+    }
+    return kinds;
 }
 
 struct value decimal_significant(struct value number, struct arena *arena)

@@ -2,10 +2,6 @@
 
 #include "engine/value/lanes.h"
 
-/* Adding this leaves a small number, rounded, in the low bits. */
-#define ROUNDER 0x1.8p52
-
-typedef double double_lanes __attribute__((vector_size(8 * LANES)));
 typedef float float_lanes __attribute__((vector_size(4 * LANES)));
 
 /* Returns a bit for each float that fits. Unlike cells, floats stand in the lanes in order. */
@@ -19,12 +15,11 @@ ALWAYS_INLINE uint64_t try_lanes(const char *floats, struct usual_scale usual, i
         memcpy(&narrow, floats, sizeof narrow);
         numbers = __builtin_convertvector(narrow, double_lanes);
     }
-    double_lanes shifted = numbers * usual.power + ROUNDER;
-    double_lanes rounded = shifted - ROUNDER;
+    double_lanes rounded = lanes_round(numbers * usual.power);
     double_lanes back = rounded / usual.power;
     if (usual.float_size == sizeof(float))
         back = __builtin_convertvector(__builtin_convertvector(back, float_lanes), double_lanes);
-    unsigned_lanes whole = (unsigned_lanes)shifted - (unsigned_lanes)((double_lanes){0} + ROUNDER);
+    lanes whole = lanes_from_doubles(numbers * usual.power);
     memcpy(units, &whole, sizeof whole);
     double_lanes magnitudes = (double_lanes)((lanes)rounded & INT64_MAX);
     return lanes_bits((lanes)(back == numbers) & (lanes)(magnitudes < usual.short_units));

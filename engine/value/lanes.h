@@ -42,6 +42,7 @@ _Static_assert(LANES <= MOST_LANES, "arrays are padded for the last lanes");
 
 typedef int64_t lanes __attribute__((vector_size(8 * LANES)));
 typedef uint64_t unsigned_lanes __attribute__((vector_size(8 * LANES)));
+typedef double double_lanes __attribute__((vector_size(8 * LANES)));
 typedef uint16_t short_lanes __attribute__((vector_size(8 * LANES)));
 typedef uint8_t byte_lanes __attribute__((vector_size(8 * LANES)));
 
@@ -65,6 +66,30 @@ ALWAYS_INLINE lanes choose(lanes truths, lanes if_true, lanes if_false)
 ALWAYS_INLINE lanes each_lane(int64_t word)
 {
     return (lanes){0} + word;
+}
+
+ALWAYS_INLINE lanes lanes_negate_where(lanes words, lanes truths)
+{
+    return (lanes)((unsigned_lanes)(words ^ truths) - (unsigned_lanes)truths);
+}
+
+/* Adding this leaves a number of up to LANES_DOUBLE_BITS, rounded, in a double's low bits. */
+#define LANES_ROUNDER ((double_lanes){0} + 0x1.8p52)
+#define LANES_DOUBLE_BITS 51
+
+ALWAYS_INLINE double_lanes lanes_round(double_lanes numbers)
+{
+    return numbers + LANES_ROUNDER - LANES_ROUNDER;
+}
+
+ALWAYS_INLINE lanes lanes_from_doubles(double_lanes numbers)
+{
+    return (lanes)((unsigned_lanes)(numbers + LANES_ROUNDER) - (unsigned_lanes)LANES_ROUNDER);
+}
+
+ALWAYS_INLINE double_lanes lanes_to_doubles(lanes words)
+{
+    return (double_lanes)((unsigned_lanes)words + (unsigned_lanes)LANES_ROUNDER) - LANES_ROUNDER;
 }
 
 #if defined(TARGET_avx512)

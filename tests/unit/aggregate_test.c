@@ -254,7 +254,11 @@ static const char *finish(struct trial *trial, void *data, const struct buffer *
         take_in_order(&finishing, keys);
     else
         aggregate->take_all(&finishing, data);
-    struct value result = aggregate->finish(&finishing);
+    struct value result;
+    if (aggregate->finish)
+        result = aggregate->finish(&finishing);
+    else
+        aggregate->finish_all(&finishing, 0, 1, &(struct vector){.cells = &result});
     struct buffer out = {0};
     value_format(result, &out);
     const char *text = arena_string(&trial->arena, buffer_span(&out));

@@ -1,8 +1,10 @@
-/* The kernels for keys and printing, on every target, against the code that takes one cell. */
+/* The kernels for keys, division and printing, on every target, against the code that takes one
+ * cell. */
 #include "tests/unit/cells.h"
 
 #include "engine/group/guess.h"
 #include "engine/value/key.h"
+#include "engine/value/quotient_kernel.h"
 #include "formats/output/delimited_kernel.h"
 
 enum {
@@ -177,13 +179,82 @@ static void keys_near_their_home_are_guessed(void **state)
     }
 }
 
+/* Equal keys must keep equal members, and different ones must differ in one or the other. */
+static void split_keys_tell_cells_apart(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    size_t neighbours = 0;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        size_t count = seeded_below(&seed, CELLS);
+        struct vector column = random_column(&seed, round, count);
+        struct packed_key whole[CELLS];
+        struct packed_key split[CELLS];
+        uint64_t members[CELLS];
+        assert_true(packed_keys_fill(whole, column, count, 0, hash_seed(), &scratch));
+        memcpy(split, whole, sizeof split);
+        KERNEL_PICK(packed_keys_split)(split, count, column.kinds & KIND_BIT(KIND_TEXT), members);
+        for (size_t row = 0; row < count; row++) {
+            assert_int_equal(__builtin_popcountll(members[row]), 1);
+            for (size_t other = 0; other < row; other++) {
+                bool is_near = packed_key_equal(split[row], split[other]);
+                assert_int_equal(is_near && members[row] == members[other],
+                                 packed_key_equal(whole[row], whole[other]));
+                neighbours += is_near && members[row] != members[other];
+            }
+        }
+    }
+    assert_true(neighbours > ROUNDS);
+}
+
+/* Powers of two make ties, and numbers near a power of ten make quotients that are. */
+static struct value random_operand(uint64_t *seed)
+{
+    struct value number = random_number(seed);
+    int64_t near = (int64_t)seeded_below(seed, 5) - 2;
+    int64_t others[] = {INT64_C(1) << seeded_below(seed, 54), (INT64_C(1) << 51) + near,
+                        decimal_powers[seeded_below(seed, DECIMAL_POWERS)] + near, INT64_MIN};
+    size_t pick = seeded_below(seed, 2 * COUNT_OF(others));
+    number.units = pick < COUNT_OF(others) ? others[pick] : number.units;
+    number.scale += seeded_below(seed, 50) ? 0 : DECIMAL_MAX_COMPUTED - 20;
+    return seeded_below(seed, 50) ? number : (struct value){.units = number.units};
+}
+
+static void quotients_are_the_usual_ones(void **state)
+{
+    (void)state;
+    uint64_t seed = 6;
+    size_t done = 0;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        assert_true(cpu_choose(targets[round % COUNT_OF(targets)]));
+        arena_reset(&scratch);
+        size_t count = seeded_below(&seed, 2 * CELLS);
+        struct value above[2 * CELLS];
+        struct value below[2 * CELLS];
+        struct value results[2 * CELLS];
+        for (size_t row = 0; row < count; row++) {
+            above[row] = random_operand(&seed);
+            below[row] = random_operand(&seed);
+        }
+        bool has_undone = KERNEL_PICK(quotients_of_usual)(above, below, count, results);
+        for (size_t row = 0; row < count; row++) {
+            assert_true(results[row].kind ? above[row].kind && below[row].kind : has_undone);
+            if (!results[row].kind)
+                continue;
+            struct value usual = decimal_divide(above[row], below[row], &scratch);
+            assert_memory_equal(&results[row], &usual, sizeof usual);
+            done++;
+        }
+    }
+    assert_true(done > ROUNDS * CELLS / 5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        VALUE_TEST(framed_keys_are_the_usual_keys),
-        VALUE_TEST(short_cells_print_as_usual),
-        VALUE_TEST(packed_keys_tell_cells_apart),
-        VALUE_TEST(keys_near_their_home_are_guessed),
+        VALUE_TEST(framed_keys_are_the_usual_keys), VALUE_TEST(short_cells_print_as_usual),
+        VALUE_TEST(packed_keys_tell_cells_apart),   VALUE_TEST(split_keys_tell_cells_apart),
+        VALUE_TEST(quotients_are_the_usual_ones),   VALUE_TEST(keys_near_their_home_are_guessed),
     };
     decimal_start();
     return cmocka_run_group_tests(tests, NULL, NULL);
