@@ -204,3 +204,35 @@ of() {
             cmp - <(awk -F, 'NR > 1 && !seen[$2]++ { print $2 }' in.csv | paste -sd'|')
     done
 }
+
+@test "neighbouring ids are counted apart, in each group" {
+    awk 'BEGIN { print "k,n,t"; for (i = 0; i < 90000; i++) { n = i * 7919 % 5000 - 2500
+        print (n + 2500) % 3 "," n ",u" n % 700 substr("09@Pap", i % 6 + 1, 1) } }' >in.csv
+    groupx cat -o in.parquet in.csv
+    awk -F, 'NR > 1 { if (!n[$1, $2]++) { ns[$1]++; sum[$1] += $2 } ts[$1] += !t[$1, $3]++ }
+        END { for (k = 0; k < 3; k++) print k "," ns[k] "," sum[k] "," ts[k] }' in.csv >wanted
+    for input in in.csv in.parquet; do
+        prints groupx --no-output-header -g k \
+            -a 'count(distinct n), sum(distinct n), count(distinct t)' "$input" <wanted
+    done
+}
+
+@test "text that loses to a group's best still counts as a marker or a date" {
+    printf '%s\n' k,v a,ZZ a,null a,NA b,zz b,2026-01-05 b,zzz b,NA \
+        c,0123456789abcdefB c,0123456789abcdefC c,0123456789abcdefA c,0123456789abcdef >in.csv
+    prints groupx -q --no-output-header -g k -a 'min(v), max(v)' in.csv <<'END'
+a,NA,null
+b,2026-01-05,zzz
+c,0123456789abcdef,0123456789abcdefC
+END
+    printf '%s\n' v ZZ 2026-01-05 null >in.csv
+    prints groupx -q --no-output-header -a 'max(v)' in.csv <<<ZZ
+}
+
+@test "a total of floats takes exact numbers too" {
+    # 0.1, 1.5 and 0.2
+    printf '\315\314\314\075\000\000\300\077\315\314\114\076' >in.bin
+    prints groupx --no-output-header --record v:f32 \
+        -a 'sum(if(v > 1, 2, v)), sum(if(v > 1, v, 0.250)), sum(if(v > 9, v, 0.250))' \
+        in.bin <<<2.3,2,0.750
+}

@@ -122,6 +122,18 @@ ALWAYS_INLINE void update_stamps(const struct update *update, int direction)
     }
 }
 
+ALWAYS_INLINE void update_words(const struct update *update, int direction)
+{
+    const struct value *cells = update->inputs[0]->cells;
+    for (size_t row = 0; row < update->count; row++)
+        __builtin_prefetch(((const struct extreme *)update_state(update, row))->words);
+    for (size_t row = 0; row < update->count; row++) {
+        struct extreme *best = update_state(update, row);
+        if (!best->words || !words_outrank(best->words, &cells[row], direction))
+            offer(best, cells[row], direction, update->state, update->arena, update->scratch);
+    }
+}
+
 /* For one group. Returns the first row that is of another shape. */
 ALWAYS_INLINE size_t offer_together(const struct update *update, uint64_t shape, int direction)
 {
@@ -153,10 +165,11 @@ ALWAYS_INLINE void update_extreme(const struct update *update, int direction)
         update_stamps(update, direction);
         return;
     }
+    if (!shape && update->inputs[0]->kinds & KIND_BIT(KIND_TEXT)) {
+        update_words(update, direction);
+        return;
+    }
     if (!shape) {
-        bool has_text = update->inputs[0]->kinds & KIND_BIT(KIND_TEXT);
-        for (size_t row = 0; has_text && row < count; row++)
-            __builtin_prefetch(((const struct extreme *)(void *)(records[row] + offset))->words);
         for (size_t row = 0; row < count; row++)
             offer((void *)(records[row] + offset), cells[row], direction, update->state,
                   update->arena, update->scratch);

@@ -27,11 +27,10 @@ struct scientific {
 /* For a KIND_NUMBER. */
 ALWAYS_INLINE struct scientific scientific_of(struct value number)
 {
-    uint64_t sign = (uint64_t)(number.units >> 63);
-    uint64_t magnitude = ((uint64_t)number.units ^ sign) - sign;
+    uint64_t magnitude = magnitude_of(number.units);
     unsigned count = small_digits(magnitude | 1);
     uint64_t digits = magnitude * (uint64_t)decimal_powers[RANK_DIGITS - count];
-    return (struct scientific){digits, (int)count - number.scale, sign};
+    return (struct scientific){digits, (int)count - number.scale, number.units < 0};
 }
 
 /* The same for any number, with the digits past RANK_DIGITS cut off. */

@@ -56,7 +56,7 @@ static void count_cells(struct total *total, uint64_t count, unsigned flags, str
 {
     if (!is_wide(total) && count <= UINT32_MAX - total->count) {
         total->count += (uint32_t)count;
-        total->form |= (uint32_t)(value_shape(KIND_MISSING, 0, 0, flags & VALUE_FLOAT) >> 32);
+        total->form |= flags & VALUE_FLOAT ? TOTAL_FLOAT : 0;
     } else if (widen(total, arena)) {
         total->wide->count += count;
         total->wide->flags |= flags & VALUE_FLOAT;

@@ -14,6 +14,7 @@ struct total {
 };
 
 #define TOTAL_WIDE (UINT32_C(1) << 31)
+#define TOTAL_FLOAT ((uint32_t)(value_shape(KIND_MISSING, 0, 0, VALUE_FLOAT) >> 32))
 
 /* The sum is (recent + carried) / 10^scale. */
 struct wide_total {
@@ -50,10 +51,11 @@ static inline bool total_add_units(struct total *total, int64_t units, uint32_t 
     return true;
 }
 
-/* The same for any cell, if the total's present form will do. */
+/* The same for any cell, if the total's present form will do. A total of floats takes others too.
+ */
 static inline bool total_add_narrow(struct total *total, const struct value *number, uint32_t count)
 {
-    uint32_t gap = total->form - total_form(number);
+    uint32_t gap = total->form - (total_form(number) | (total->form & TOTAL_FLOAT));
     int64_t units;
     return LIKELY(gap < DECIMAL_POWERS &&
                   !__builtin_mul_overflow(number->units, decimal_powers[gap], &units)) &&

@@ -1,6 +1,9 @@
 #include "engine/aggregate/words.h"
 
 #include "engine/aggregate/rank.h"
+#include "engine/base/byte_test.h"
+#include "engine/value/compare.h"
+#include "engine/value/digits.h"
 #include "engine/value/number.h"
 
 #define WORD_KINDS (KIND_BIT(KIND_TEXT) | KIND_BIT(KIND_TIME) | KIND_BIT(KIND_BOOL))
@@ -54,6 +57,30 @@ bool words_add(struct words **words, struct value cell, struct value rank, int d
         holder->rank = is_own_rank ? holder->cell.value : value_copy(rank, arena);
     }
     return is_marker;
+}
+
+/* Up to sixteen bytes, as a number that orders as they do. */
+ALWAYS_INLINE uint128 opening_of(const struct value *text)
+{
+    const signed char *mask = first_bytes_mask(size_min(text->length, sizeof(uint128)));
+    uint128 high = __builtin_bswap64(load64(text->text) & load64(mask));
+    return high << 64 | __builtin_bswap64(load64(text->text + 8) & load64(mask + 8));
+}
+
+bool words_outrank(const struct words *words, const struct value *cell, int direction)
+{
+    const struct value *best = &words->word.cell.value;
+    struct value time;
+    if (cell->kind != KIND_TEXT || best->kind != KIND_TEXT || words->has_dates ||
+        (is_digit(*cell->text) && ordered_time(*cell, &time)) ||
+        (cell->length <= LONGEST_MARKER && text_is_marker(value_span(*cell))))
+        return false;
+    uint128 offered = opening_of(cell);
+    uint128 held = opening_of(best);
+    if (offered != held)
+        return (offered < held) == (direction > 0);
+    int order = span_compare(value_span(*cell), value_span(*best));
+    return order ? (order < 0) == (direction > 0) : cell->shape == best->shape;
 }
 
 void words_encode(const struct words *words, struct buffer *out)

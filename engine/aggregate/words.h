@@ -11,6 +11,9 @@ struct words;
 bool words_add(struct words **words, struct value cell, struct value rank, int direction,
                struct arena *arena);
 
+/* Whether a glance shows that words_add() would change nothing, as for most cells. */
+bool words_outrank(const struct words *words, const struct value *cell, int direction);
+
 void words_encode(const struct words *words, struct buffer *out);
 
 /* The cells borrow the reader's bytes. */

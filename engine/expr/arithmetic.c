@@ -163,7 +163,6 @@ const struct operation operation_negate = ARITHMETIC("negate", negate_batch, 1);
 
 ALWAYS_INLINE struct value magnitude(const struct value *operands, const struct work *work)
 {
-    /* Signs cannot be predicted, so this has no branch on them. */
     uint64_t units = magnitude_of(operands[0].units);
     if (LIKELY(operands[0].kind == KIND_NUMBER && units <= INT64_MAX))
         return (struct value){.units = (int64_t)units, .shape = operands[0].shape};
@@ -172,7 +171,7 @@ ALWAYS_INLINE struct value magnitude(const struct value *operands, const struct 
 BATCH_OF(magnitude, 1, 1)
 
 /* The node's detail is its enum rounding. */
-static struct value rounded(const struct value *operands, const struct work *work)
+static NEVER_INLINE struct value round_any(const struct value *operands, const struct work *work)
 {
     int64_t places;
     if (!operand_to_integer(operands[1], &places, work->arena))
@@ -181,7 +180,17 @@ static struct value rounded(const struct value *operands, const struct work *wor
         return value_error(operands[1], "is beyond the limit of 1,000 digits", NULL, work->arena);
     return decimal_round(operands[0], (int)places, (enum rounding)work->node->detail, work->arena);
 }
-BATCH_OF(rounded, 2, 2)
+
+ALWAYS_INLINE struct value rounded(const struct value *operands, const struct work *work)
+{
+    uint64_t places = (uint64_t)operands[1].units;
+    if (UNLIKELY(!are_small(operands) || operands[1].scale || places > operands[0].scale))
+        return round_any(operands, work);
+    int dropped = operands[0].scale - (int)places;
+    return value_number(small_round(operands[0].units, dropped, (enum rounding)work->node->detail),
+                        (unsigned)places);
+}
+ARITHMETIC_OF(rounded)
 
 static NEVER_INLINE struct value bucket_exactly(const struct value *operands,
                                                 const struct work *work)
@@ -234,7 +243,7 @@ const struct operation number_functions[] = {
     {"abs", "abs(x)", magnitude_batch, 1, {AS_NUMBER}, .gives = TYPE_NUMBER},
     {"round",
      "round(x [, n])",
-     rounded_batch,
+     run_rounded,
      2,
      {AS_NUMBER, AS_NUMBER},
      TYPE_NUMBER,
@@ -243,7 +252,7 @@ const struct operation number_functions[] = {
      .stand_in = "1"},
     {"floor",
      "floor(x [, n])",
-     rounded_batch,
+     run_rounded,
      2,
      {AS_NUMBER, AS_NUMBER},
      TYPE_NUMBER,
@@ -252,7 +261,7 @@ const struct operation number_functions[] = {
      .stand_in = "1"},
     {"ceil",
      "ceil(x [, n])",
-     rounded_batch,
+     run_rounded,
      2,
      {AS_NUMBER, AS_NUMBER},
      TYPE_NUMBER,

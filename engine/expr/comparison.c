@@ -80,9 +80,28 @@ static bool compare_by_thresholds(const struct work *work)
     return true;
 }
 
+/* The same, unless each row has two small numbers of one scale, as typed files do. */
+static bool compare_units(const struct work *work)
+{
+    const struct value *left = work->in[0]->cells;
+    const struct value *right = work->in[1]->cells;
+    struct value *results = work->out->cells;
+    unsigned orders = work->node->detail;
+    if ((work->in[0]->kinds | work->in[1]->kinds) != KIND_BIT(KIND_NUMBER))
+        return false;
+    for (size_t i = 0, count = work->count; i < count; i++) {
+        if (UNLIKELY(left[i].scale != right[i].scale))
+            return false;
+        unsigned outcome = (left[i].units >= right[i].units) + (left[i].units > right[i].units);
+        results[i] = value_bool((orders >> outcome) & 1);
+    }
+    work->out->kinds = KIND_BIT(KIND_BOOL);
+    return true;
+}
+
 static void run_compare_numbers(const struct work *work)
 {
-    if (!compare_by_thresholds(work))
+    if (!compare_units(work) && !compare_by_thresholds(work))
         compare_numbers_batch(work);
 }
 
@@ -194,9 +213,17 @@ ALWAYS_INLINE struct value compare_cells(const struct value *operands, const str
 }
 BATCH_OF(compare_cells, 2, 2)
 
+static bool has_only_numbers(const struct work *work)
+{
+    return !((work->in[0]->kinds | work->in[1]->kinds) &
+             ~(KIND_BIT(KIND_NUMBER) | KIND_BIT(KIND_MISSING)));
+}
+
 static void run_compare_cells(const struct work *work)
 {
-    if (!compare_by_thresholds(work))
+    if (has_only_numbers(work))
+        run_compare_numbers(work);
+    else if (!compare_by_thresholds(work))
         compare_cells_batch(work);
 }
 
@@ -219,6 +246,10 @@ static void run_equate_cells(const struct work *work)
     const struct value *left = work->in[0]->cells;
     const struct value *right = work->in[1]->cells;
     size_t count = work->count;
+    if (has_only_numbers(work)) {
+        run_compare_numbers(work);
+        return;
+    }
     struct value sample = count ? number_from_value(*right, work->arena) : value_missing();
     if (!is_same_in_any_notation(&sample)) {
         equate_cells_batch(work);

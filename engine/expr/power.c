@@ -14,11 +14,11 @@ enum {
     HALVINGS = 24, /* bring an argument so near zero that its series is short */
 };
 
-static struct value square_root(const struct value *operands, const struct work *work)
+static void run_square_root(const struct work *work)
 {
-    return decimal_root_of_ratio(operands[0], value_number(1, 0), work->arena);
+    work->out->kinds =
+        decimal_root_all(work->in[0]->cells, work->count, work->out->cells, work->arena);
 }
-BATCH_OF(square_root, 1, 1)
 
 static void to_float(struct value number, mpf_t result)
 {
@@ -252,7 +252,7 @@ static struct value power(const struct value *operands, const struct work *work)
 BATCH_OF(power, 2, 2)
 
 const struct operation power_functions[] = {
-    {"sqrt", "sqrt(x)", square_root_batch, 1, {AS_NUMBER}, .gives = TYPE_NUMBER},
+    {"sqrt", "sqrt(x)", run_square_root, 1, {AS_NUMBER}, .gives = TYPE_NUMBER},
     {"pow", "pow(x, y)", power_batch, 2, {AS_NUMBER, AS_NUMBER}, .gives = TYPE_NUMBER},
     {"ln", "ln(x)", logarithm_batch, 1, {AS_NUMBER}, .gives = TYPE_NUMBER},
     {"exp", "exp(x)", exponential_batch, 1, {AS_NUMBER}, .gives = TYPE_NUMBER},

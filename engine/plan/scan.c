@@ -7,8 +7,6 @@
 #include "engine/plan/programs.h"
 #include "engine/value/number.h"
 
-#define LONGEST_MARKER 4
-
 /* An early sieve that lets most rows through costs more than it saves, and rests for so long. No
  * rest outlasts a piece, so that which cells are read does not depend on the thread that takes it.
  */

@@ -70,10 +70,12 @@ struct value decimal_significant(struct value number, struct arena *arena);
 struct value decimal_divide(struct value left, struct value right, struct arena *arena);
 struct value decimal_root_of_ratio(struct value left, struct value right, struct arena *arena);
 
-/* decimal_divide() for many, and faster. Errors and missing values spread. Returns the KIND_BITs.
- */
+/* Many quotients or square roots, and faster. Errors and missing values spread. They return the
+ * results' KIND_BITs. */
 unsigned decimal_divide_all(const struct value *left, const struct value *right, size_t count,
                             struct value *results, struct arena *arena);
+unsigned decimal_root_all(const struct value *squares, size_t count, struct value *results,
+                          struct arena *arena);
 
 /* Prints a KIND_NUMBER whose scale is at most DECIMAL_PRINT_SCALE and returns the end. */
 char *decimal_print(struct value number, char *to);

@@ -2,8 +2,8 @@
  * rounding the exact answer once, whichever path computes it. */
 #include <math.h>
 
-#include "engine/value/quotient_kernel.h"
 #include "engine/value/rough.h"
+#include "engine/value/significant_kernel.h"
 #include "engine/value/wide.h"
 
 static struct value round_big(struct value number, int places, enum rounding rounding,
@@ -46,16 +46,7 @@ struct value decimal_round(struct value number, int places, enum rounding roundi
     if (dropped <= 0)
         return decimal_from_int128((int128)number.units * decimal_powers[-dropped],
                                    (unsigned)places, arena);
-    int64_t step = decimal_powers[dropped];
-    int64_t units = number.units / step;
-    int64_t rest = number.units % step;
-    if (rounding == ROUND_FLOOR)
-        units -= rest < 0;
-    else if (rounding == ROUND_CEILING)
-        units += rest > 0;
-    else
-        units += (2 * rest >= step) - (2 * rest <= -step);
-    return value_number(units, (unsigned)places);
+    return value_number(small_round(number.units, dropped, rounding), (unsigned)places);
 }
 
 /* Rounds a magnitude that was cut short after more digits and more decimals than are kept.
@@ -157,28 +148,6 @@ struct value decimal_divide(struct value left, struct value right, struct arena 
     return with_float_flag(small_trim(result), flags);
 }
 
-static struct value divide_cells(struct value left, struct value right, struct arena *arena)
-{
-    if (value_is_number(left) && value_is_number(right))
-        return decimal_divide(left, right, arena);
-    return left.kind == KIND_ERROR ? left : right.kind == KIND_ERROR ? right : value_missing();
-}
-
-unsigned decimal_divide_all(const struct value *left, const struct value *right, size_t count,
-                            struct value *results, struct arena *arena)
-{
-    unsigned kinds = KIND_BIT(KIND_NUMBER);
-    if (!KERNEL_PICK(quotients_of_usual)(left, right, count, results))
-        return kinds;
-    for (size_t i = 0; i < count; i++) {
-        if (results[i].kind != KIND_MISSING)
-            continue;
-        results[i] = divide_cells(left[i], right[i], arena);
-        kinds |= KIND_BIT(results[i].kind);
-    }
-    return kinds;
-}
-
 struct value decimal_significant(struct value number, struct arena *arena)
 {
     if (number.kind == KIND_NUMBER &&
@@ -187,30 +156,9 @@ struct value decimal_significant(struct value number, struct arena *arena)
     return decimal_divide(number, value_number(1, 0), arena);
 }
 
-/* A double's root of the number, shifted to twice the digits kept, is within one of the answer, and
- * squares settle which. No root of a whole number lies half way. */
-static bool small_root(struct value number, struct value *result)
-{
-    int digits = (int)small_digits((uint64_t)number.units) - number.scale;
-    int scale = DECIMAL_SIGNIFICANT - ((digits + 1) >> 1);
-    int shift = 2 * scale - number.scale;
-    if (scale >= WIDE_POWERS)
-        return false;
-    uint128 square = (uint64_t)number.units * wide_powers[shift];
-    double rough =
-        (double)(int64_t)(square >> 62) * 0x1p62 + (double)(int64_t)(square % ((uint128)1 << 62));
-    uint64_t root = (uint64_t)(int64_t)(sqrt(rough) + 0.5);
-    root += (uint128)root * (root + 1) < square;
-    root -= (uint128)root * (root - 1) >= square;
-    *result = small_trim(value_number((int64_t)root, (unsigned)scale));
-    return true;
-}
-
 /* False for very large or small roots, and where the estimate is too near a tie to be trusted. */
 static bool estimate_root(struct value left, struct value right, struct value *result)
 {
-    if (left.kind == KIND_NUMBER && right.shape == value_number(1, 0).shape && right.units == 1)
-        return small_root(left, result);
     int128 above;
     int128 below;
     if (left.scale >= WIDE_POWERS || right.scale >= WIDE_POWERS ||
@@ -229,4 +177,40 @@ struct value decimal_root_of_ratio(struct value left, struct value right, struct
     if (decimal_sign(left) && !estimate_root(left, right, &result))
         result = ratio_big(left, right, 2, arena);
     return with_float_flag(result, left.flags | right.flags);
+}
+
+typedef struct value ratio_function(struct value left, struct value right, struct arena *arena);
+
+/* For the rows that a kernel has left. Without `right`, it is one. */
+static unsigned compute_missing(ratio_function *compute, const struct value *left,
+                                const struct value *right, size_t count, struct value *results,
+                                struct arena *arena)
+{
+    unsigned kinds = KIND_BIT(KIND_NUMBER);
+    for (size_t i = 0; i < count; i++) {
+        if (results[i].kind != KIND_MISSING)
+            continue;
+        struct value below = right ? right[i] : value_number(1, 0);
+        if (value_is_number(left[i]) && value_is_number(below))
+            results[i] = compute(left[i], below, arena);
+        else if (left[i].kind == KIND_ERROR || below.kind == KIND_ERROR)
+            results[i] = left[i].kind == KIND_ERROR ? left[i] : below;
+        kinds |= KIND_BIT(results[i].kind);
+    }
+    return kinds;
+}
+
+unsigned decimal_divide_all(const struct value *left, const struct value *right, size_t count,
+                            struct value *results, struct arena *arena)
+{
+    bool has_rest = KERNEL_PICK(quotients_of_usual)(left, right, count, results);
+    return compute_missing(decimal_divide, left, right, has_rest ? count : 0, results, arena);
+}
+
+unsigned decimal_root_all(const struct value *squares, size_t count, struct value *results,
+                          struct arena *arena)
+{
+    bool has_rest = KERNEL_PICK(roots_of_usual)(squares, count, results);
+    return compute_missing(decimal_root_of_ratio, squares, NULL, has_rest ? count : 0, results,
+                           arena);
 }

@@ -14,6 +14,7 @@
  *     lanes_left, lanes_right               shifts that give zero from 64 bits up
  *     lanes_bits, lanes_in_cell_order       a bit for each true lane; 64 such bits put in order
  *     lanes_multiply                        of the lanes' low halves
+ *     lanes_root                            square roots of doubles
  *     halves_least                          the lesser of each two halves, which are unsigned
  *     bytes_equal, bytes_sum                0xff for each equal byte; the sum of a lane's bytes
  *     bytes_above_nine                      not zero if a byte is
@@ -73,9 +74,8 @@ ALWAYS_INLINE lanes lanes_negate_where(lanes words, lanes truths)
     return (lanes)((unsigned_lanes)(words ^ truths) - (unsigned_lanes)truths);
 }
 
-/* Adding this leaves a number of up to LANES_DOUBLE_BITS, rounded, in a double's low bits. */
+/* Adding this leaves a number of up to 51 bits, rounded, in a double's low bits. */
 #define LANES_ROUNDER ((double_lanes){0} + 0x1.8p52)
-#define LANES_DOUBLE_BITS 51
 
 ALWAYS_INLINE double_lanes lanes_round(double_lanes numbers)
 {
@@ -166,6 +166,11 @@ ALWAYS_INLINE uint64_t lanes_bits(lanes truths)
 ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
 {
     return (lanes)_mm512_mul_epu32((__m512i)left, (__m512i)right);
+}
+
+ALWAYS_INLINE double_lanes lanes_root(double_lanes numbers)
+{
+    return (double_lanes)_mm512_sqrt_pd((__m512d)numbers);
 }
 
 ALWAYS_INLINE lanes halves_least(lanes left, lanes right)
@@ -291,6 +296,11 @@ ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
     return (lanes)_mm256_mul_epu32((__m256i)left, (__m256i)right);
 }
 
+ALWAYS_INLINE double_lanes lanes_root(double_lanes numbers)
+{
+    return (double_lanes)_mm256_sqrt_pd((__m256d)numbers);
+}
+
 ALWAYS_INLINE lanes halves_least(lanes left, lanes right)
 {
     return (lanes)_mm256_min_epu32((__m256i)left, (__m256i)right);
@@ -378,6 +388,11 @@ ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
     return (lanes)vmull_u32(vmovn_u64((uint64x2_t)left), vmovn_u64((uint64x2_t)right));
 }
 
+ALWAYS_INLINE double_lanes lanes_root(double_lanes numbers)
+{
+    return (double_lanes)vsqrtq_f64((float64x2_t)numbers);
+}
+
 ALWAYS_INLINE lanes halves_least(lanes left, lanes right)
 {
     return (lanes)vminq_u32((uint32x4_t)left, (uint32x4_t)right);
@@ -455,6 +470,11 @@ ALWAYS_INLINE uint64_t lanes_bits(lanes truths)
 ALWAYS_INLINE lanes lanes_multiply(lanes left, lanes right)
 {
     return (lanes)((unsigned_lanes)(left & UINT32_MAX) * (unsigned_lanes)(right & UINT32_MAX));
+}
+
+ALWAYS_INLINE double_lanes lanes_root(double_lanes numbers)
+{
+    return (double_lanes){__builtin_sqrt(numbers[0]), __builtin_sqrt(numbers[1])};
 }
 
 ALWAYS_INLINE lanes halves_least(lanes left, lanes right)

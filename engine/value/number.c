@@ -13,8 +13,9 @@ enum {
 
 bool text_is_marker(struct span text)
 {
-    static const char markers[][5] = {"NA", "\\N", "N/A", "n/a", "NaN", "nan", "NULL", "null"};
-    if (text.size < 2 || text.size > 4)
+    static const char markers[][LONGEST_MARKER + 1] = {"NA",  "\\N", "N/A",  "n/a",
+                                                       "NaN", "nan", "NULL", "null"};
+    if (text.size < 2 || text.size > LONGEST_MARKER)
         return false;
     uint32_t word = (uint8_t)text.data[0];
     for (size_t i = 1; i < text.size; i++)

@@ -3,6 +3,8 @@
 
 #include "engine/value/value.h"
 
+#define LONGEST_MARKER 4
+
 /* NA, null, \N and their like: missing where a number or date is needed, text elsewhere. */
 bool text_is_marker(struct span text);
 

@@ -29,9 +29,11 @@ static inline size_t big_size(size_t limb_count)
     return sizeof(struct big) + limb_count * sizeof(mp_limb_t);
 }
 
+/* Signs cannot be predicted, so this has no branch on them. */
 static inline uint64_t magnitude_of(int64_t units)
 {
-    return units < 0 ? -(uint64_t)units : (uint64_t)units;
+    uint64_t sign = (uint64_t)(units >> 63);
+    return ((uint64_t)units ^ sign) - sign;
 }
 
 static inline uint128 wide_magnitude(int128 units)
@@ -78,6 +80,16 @@ static inline bool wide_shift(int128 *units, unsigned places)
         return false;
     *units *= (int128)wide_powers[places];
     return true;
+}
+
+/* Units with fewer than DECIMAL_POWERS of their digits dropped. */
+static inline int64_t small_round(int64_t units, int dropped, enum rounding rounding)
+{
+    int64_t step = decimal_powers[dropped];
+    int64_t rest = units % step;
+    if (rounding == ROUND_HALF_AWAY)
+        return units / step + (2 * rest >= step) - (2 * rest <= -step);
+    return rounding == ROUND_FLOOR ? units / step - (rest < 0) : units / step + (rest > 0);
 }
 
 /* decimal_trim() for a KIND_NUMBER. */

@@ -4,7 +4,7 @@
 
 #include "engine/group/guess.h"
 #include "engine/value/key.h"
-#include "engine/value/quotient_kernel.h"
+#include "engine/value/significant_kernel.h"
 #include "formats/output/delimited_kernel.h"
 
 enum {
@@ -207,54 +207,71 @@ static void split_keys_tell_cells_apart(void **state)
     assert_true(neighbours > ROUNDS);
 }
 
-/* Powers of two make ties, and numbers near a power of ten make quotients that are. */
+/* Powers of two make ties, and numbers near a power of ten make results that are. */
 static struct value random_operand(uint64_t *seed)
 {
     struct value number = random_number(seed);
     int64_t near = (int64_t)seeded_below(seed, 5) - 2;
-    int64_t others[] = {INT64_C(1) << seeded_below(seed, 54), (INT64_C(1) << 51) + near,
-                        decimal_powers[seeded_below(seed, DECIMAL_POWERS)] + near, INT64_MIN};
+    int64_t root = (int64_t)(seeded_next(seed) >> (33 + seeded_below(seed, 31)));
+    int64_t others[] = {(INT64_C(1) << seeded_below(seed, 63)) + near / 2,
+                        decimal_powers[seeded_below(seed, DECIMAL_POWERS)] + near,
+                        (int64_t)(seeded_next(seed) >> seeded_below(seed, 16)),
+                        root * root + near / 2, near < 0 ? INT64_MIN : INT64_MAX};
     size_t pick = seeded_below(seed, 2 * COUNT_OF(others));
     number.units = pick < COUNT_OF(others) ? others[pick] : number.units;
     number.scale += seeded_below(seed, 50) ? 0 : DECIMAL_MAX_COMPUTED - 20;
     return seeded_below(seed, 50) ? number : (struct value){.units = number.units};
 }
 
-static void quotients_are_the_usual_ones(void **state)
+/* Returns how many results the kernel gave. */
+static size_t check_ratios(uint64_t *seed, size_t count, bool is_root)
+{
+    struct value above[2 * CELLS];
+    struct value below[2 * CELLS];
+    struct value results[2 * CELLS];
+    for (size_t row = 0; row < count; row++) {
+        above[row] = random_operand(seed);
+        below[row] = is_root ? value_number(1, 0) : random_operand(seed);
+    }
+    bool has_rest = is_root ? KERNEL_PICK(roots_of_usual)(above, count, results)
+                            : KERNEL_PICK(quotients_of_usual)(above, below, count, results);
+    size_t done = 0;
+    for (size_t row = 0; row < count; row++) {
+        assert_true(results[row].kind ? above[row].kind && below[row].kind : has_rest);
+        if (!results[row].kind)
+            continue;
+        struct value usual =
+            (is_root ? decimal_root_of_ratio : decimal_divide)(above[row], below[row], &scratch);
+        assert_memory_equal(&results[row], &usual, sizeof usual);
+        done++;
+    }
+    return done;
+}
+
+static void quotients_and_roots_are_the_usual_ones(void **state)
 {
     (void)state;
     uint64_t seed = 6;
-    size_t done = 0;
+    size_t quotients = 0;
+    size_t roots = 0;
     for (size_t round = 0; round < ROUNDS; round++) {
         assert_true(cpu_choose(targets[round % COUNT_OF(targets)]));
         arena_reset(&scratch);
-        size_t count = seeded_below(&seed, 2 * CELLS);
-        struct value above[2 * CELLS];
-        struct value below[2 * CELLS];
-        struct value results[2 * CELLS];
-        for (size_t row = 0; row < count; row++) {
-            above[row] = random_operand(&seed);
-            below[row] = random_operand(&seed);
-        }
-        bool has_undone = KERNEL_PICK(quotients_of_usual)(above, below, count, results);
-        for (size_t row = 0; row < count; row++) {
-            assert_true(results[row].kind ? above[row].kind && below[row].kind : has_undone);
-            if (!results[row].kind)
-                continue;
-            struct value usual = decimal_divide(above[row], below[row], &scratch);
-            assert_memory_equal(&results[row], &usual, sizeof usual);
-            done++;
-        }
+        quotients += check_ratios(&seed, seeded_below(&seed, (size_t)2 * CELLS), false);
+        roots += check_ratios(&seed, seeded_below(&seed, CELLS), true);
     }
-    assert_true(done > ROUNDS * CELLS / 5);
+    assert_true(quotients > ROUNDS * CELLS / 4 && roots > ROUNDS * CELLS / 8);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        VALUE_TEST(framed_keys_are_the_usual_keys), VALUE_TEST(short_cells_print_as_usual),
-        VALUE_TEST(packed_keys_tell_cells_apart),   VALUE_TEST(split_keys_tell_cells_apart),
-        VALUE_TEST(quotients_are_the_usual_ones),   VALUE_TEST(keys_near_their_home_are_guessed),
+        VALUE_TEST(framed_keys_are_the_usual_keys),
+        VALUE_TEST(short_cells_print_as_usual),
+        VALUE_TEST(packed_keys_tell_cells_apart),
+        VALUE_TEST(split_keys_tell_cells_apart),
+        VALUE_TEST(quotients_and_roots_are_the_usual_ones),
+        VALUE_TEST(keys_near_their_home_are_guessed),
     };
     decimal_start();
     return cmocka_run_group_tests(tests, NULL, NULL);
