@@ -12,7 +12,8 @@ PYTHON_FILES = $(sort $(filter %.py,$(LINTED)) $(call scripts_in,python3))
 ANALYZER_STEPS = 20000
 TIDY = clang-tidy --quiet \
        $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS))
-TIDY_FLAGS_neon = --target=aarch64-linux-gnu -idirafter /usr/include
+TIDY_FLAGS_neon = --target=aarch64-linux-gnu -idirafter /usr/aarch64-linux-gnu/include \
+                  -idirafter /usr/include
 TIDIED = $(patsubst %.c,$(BUILD)/%.tidy,$(filter-out %_kernel.c,$(filter %.c,$(LINTED)))) \
          $(foreach target,$(sort $(TARGETS) neon), \
              $(patsubst %.c,$(BUILD)/%.$(target).tidy,$(filter %_kernel.c,$(LINTED))))

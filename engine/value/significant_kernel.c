@@ -2,7 +2,7 @@
  * the remainder that settles the last, though not the products that it comes from. */
 #include "engine/value/significant_kernel.h"
 
-#include "engine/value/decimal.h"
+#include "engine/value/decimal_limits.h"
 #include "engine/value/lanes.h"
 
 /* The least units that have DECIMAL_SIGNIFICANT digits. */
