@@ -19,7 +19,7 @@ ALWAYS_INLINE uint64_t try_lanes(const char *floats, struct usual_scale usual, i
     double_lanes back = rounded / usual.power;
     if (usual.float_size == sizeof(float))
         back = __builtin_convertvector(__builtin_convertvector(back, float_lanes), double_lanes);
-    lanes whole = lanes_from_doubles(numbers * usual.power);
+    lanes whole = lanes_from_doubles(rounded);
     memcpy(units, &whole, sizeof whole);
     double_lanes magnitudes = (double_lanes)((lanes)rounded & INT64_MAX);
     return lanes_bits((lanes)(back == numbers) & (lanes)(magnitudes < usual.short_units));
