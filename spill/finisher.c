@@ -106,7 +106,7 @@ static void finish_column(struct finisher *self, size_t index)
     struct finishing finishing = finishing_of(self, call, self->records);
     size_t stride = plan->finishing_size;
     if (!finish) {
-        call->aggregate->finish_all(&finishing, stride, self->groups.count, column);
+        call->aggregate->finish_many(&finishing, stride, self->groups.count, column);
         return;
     }
     unsigned kinds = 0;

@@ -236,3 +236,9 @@ END
         -a 'sum(if(v > 1, 2, v)), sum(if(v > 1, v, 0.250)), sum(if(v > 9, v, 0.250))' \
         in.bin <<<2.3,2,0.750
 }
+
+@test "sum(distinct) keeps the decimals of a long number that repeats a short one" {
+    { echo x && seq 5000 | sed 's/.*/1/' && echo 1.0000000000000000000000; } >in.csv
+    prints groupx --no-output-header -a 'sum(distinct x + 0), count(distinct x + 0)' \
+        in.csv <<<1.0000000000000000000000,1
+}

@@ -130,8 +130,8 @@ struct aggregate {
     struct value (*finish)(const struct finishing *finishing);
 
     /* Instead of that, for a state without a bag: up to BATCH_ROWS groups, `stride` bytes apart. */
-    void (*finish_all)(const struct finishing *first, size_t stride, size_t count,
-                       struct vector *results);
+    void (*finish_many)(const struct finishing *first, size_t stride, size_t count,
+                        struct vector *results);
 };
 
 #define TAKE_ALL_BYTES 48

@@ -10,7 +10,7 @@ static void update_cells(const struct update *update)
     struct recent_batch batch;
     uint16_t rows[BATCH_ROWS];
     struct value cells[BATCH_ROWS];
-    size_t count = recent_start_members(&batch, update, rows);
+    size_t count = recent_start_members(&batch, update, update->state->is_computed, rows);
     struct vector listed = *update->inputs[0];
     if (count < update->count) {
         for (size_t i = 0; i < count; i++)
@@ -100,7 +100,7 @@ static void update_numbers(const struct update *update)
     struct buffer key = {0};
     struct recent_batch batch;
     uint16_t rows[BATCH_ROWS];
-    for (size_t i = 0, count = recent_start_members(&batch, update, rows); i < count; i++) {
+    for (size_t i = 0, count = recent_start_members(&batch, update, false, rows); i < count; i++) {
         struct value cell = cells[rows[i]];
         if (cell.kind == KIND_MISSING)
             continue;

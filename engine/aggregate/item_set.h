@@ -1,4 +1,4 @@
-/* Finds the different items of a bag by hashing. An item's last byte says how often it came. */
+/* Finds the different items of a bag by hashing. An item's last byte is its count. */
 #pragma once
 
 #include "engine/aggregate/aggregate.h"

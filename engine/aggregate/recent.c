@@ -57,9 +57,9 @@ static bool is_in_use(struct recent *recent, const struct update *update)
     return !rests;
 }
 
-static bool pack_cells(struct recent_batch *batch, const struct update *update)
+static bool pack_cells(struct recent_batch *batch, const struct update *update, bool is_by_value)
 {
-    unsigned style = update->state->is_computed ? KEY_BY_VALUE : 0;
+    unsigned style = is_by_value ? KEY_BY_VALUE : 0;
     batch->update = update;
     batch->items = NULL;
     return update->cache && is_in_use(update->cache, update) &&
@@ -86,7 +86,7 @@ static void find_places(struct recent_batch *batch)
 
 void recent_start(struct recent_batch *batch, const struct update *update)
 {
-    if (pack_cells(batch, update))
+    if (pack_cells(batch, update, update->state->is_computed))
         find_places(batch);
 }
 
@@ -108,9 +108,10 @@ static uint64_t mark_unknown(const struct recent_batch *batch, size_t first, siz
     return marks;
 }
 
-size_t recent_start_members(struct recent_batch *batch, const struct update *update, uint16_t *rows)
+size_t recent_start_members(struct recent_batch *batch, const struct update *update,
+                            bool is_by_value, uint16_t *rows)
 {
-    if (!pack_cells(batch, update)) {
+    if (!pack_cells(batch, update, is_by_value)) {
         for (size_t row = 0; row < update->count; row++)
             rows[row] = (uint16_t)row;
         return update->count;

@@ -42,10 +42,11 @@ struct recent_batch {
 };
 
 /* Both are for the cells of the first input. The second goes with recent_add_member(), lists the
- * rows that may need that, and returns how many. */
+ * rows that may need that, and returns how many. With `is_by_value`, a number may pass for an equal
+ * one with other decimals. */
 void recent_start(struct recent_batch *batch, const struct update *update);
 size_t recent_start_members(struct recent_batch *batch, const struct update *update,
-                            uint16_t *rows);
+                            bool is_by_value, uint16_t *rows);
 
 ALWAYS_INLINE struct recent_item *recent_item_of(const struct recent_batch *batch, size_t row,
                                                  const struct bag *bag)

@@ -135,5 +135,5 @@ const struct aggregate aggregate_avg = {
     .state = &state_total,
     .arguments = {ARGUMENT_NUMBER},
     .distinct = &aggregate_avg_distinct,
-    .finish_all = finish_averages,
+    .finish_many = finish_averages,
 };

@@ -1,6 +1,7 @@
 /* Counting the different items of a group, for distinct and mode.
  *
- * Items are appended to a bag and only compared late. An item's last byte says how often it came.
+ * Items are appended to a bag and only compared late. An item's last byte says how often it
+ * came, or is 1 where that does not matter.
  */
 #pragma once
 

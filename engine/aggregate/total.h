@@ -51,8 +51,7 @@ static inline bool total_add_units(struct total *total, int64_t units, uint32_t 
     return true;
 }
 
-/* The same for any cell, if the total's present form will do. A total of floats takes others too.
- */
+/* The same for any cell that fits the total's form. A total of floats takes other numbers too. */
 static inline bool total_add_narrow(struct total *total, const struct value *number, uint32_t count)
 {
     uint32_t gap = total->form - (total_form(number) | (total->form & TOTAL_FLOAT));
@@ -111,7 +110,7 @@ uint64_t total_count(const struct total *total);
  * nothing was added. */
 struct value total_value(const struct total *total, struct arena *arena);
 
-/* What sum() and avg() give. */
+/* Rounded as results are. */
 struct value total_sum(const struct total *total, struct arena *arena);
 struct value total_average(const struct total *total, struct arena *arena);
 

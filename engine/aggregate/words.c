@@ -71,6 +71,7 @@ bool words_outrank(const struct words *words, const struct value *cell, int dire
 {
     const struct value *best = &words->word.cell.value;
     struct value time;
+    /* The first byte and the length spare most cells the calls. */
     if (cell->kind != KIND_TEXT || best->kind != KIND_TEXT || words->has_dates ||
         (is_digit(*cell->text) && ordered_time(*cell, &time)) ||
         (cell->length <= LONGEST_MARKER && text_is_marker(value_span(*cell))))

@@ -80,7 +80,7 @@ static bool compare_by_thresholds(const struct work *work)
     return true;
 }
 
-/* The same, unless each row has two small numbers of one scale, as typed files do. */
+/* False unless each row has two small numbers of one scale, as typed files do. */
 static bool compare_units(const struct work *work)
 {
     const struct value *left = work->in[0]->cells;

@@ -57,7 +57,8 @@ KERNEL_DECLARE(void, packed_keys_pack,
                 struct hash_seed seed));
 
 /* Takes six bits from the end of each key that is not long, so that neighbours such as 1041 and
- * 1057 or u1041 and u1057 become equal. `members` gets the one of 64 bits that they numbered. */
+ * 1057 or u1041 and u1057 become equal. `members` gets the one of 64 bits that they numbered. Both
+ * arrays are padded to MOST_LANES. */
 KERNEL_DECLARE(void, packed_keys_split,
                (struct packed_key * keys, size_t count, bool has_text, uint64_t *members));
 

@@ -10,6 +10,14 @@
 
 static const long double powers[] = {TEN_POWERS(0), TEN_POWERS(1), TEN_POWERS(2), TEN_POWERS(3)};
 
+/* The places that shift a size to as many integer digits as are kept, or one more. 1233 / 4096 is
+ * log10(2). */
+static int rough_shift(double size)
+{
+    int exponent = (int)(load64(&size) >> 52) - 1023;
+    return DECIMAL_SIGNIFICANT - 1 - (exponent * 1233 >> 12);
+}
+
 bool decimal_from_rough(long double rough, long double error, struct value *result)
 {
     long double size = fabsl(rough);

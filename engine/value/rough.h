@@ -6,14 +6,6 @@
 /* What a few operations on long doubles cannot exceed, as a share of their result. */
 #define ROUGH_ERROR 1e-18L
 
-/* The places that shift a size to as many integer digits as are kept, or one more. 1233 / 4096 is
- * log10(2). */
-static inline int rough_shift(double size)
-{
-    int exponent = (int)(load64(&size) >> 52) - 1023;
-    return DECIMAL_SIGNIFICANT - 1 - (exponent * 1233 >> 12);
-}
-
 /* Rounds `rough`, which is within `error` of the truth. False where that does not settle the digits
  * kept, and for very large or small numbers. */
 bool decimal_from_rough(long double rough, long double error, struct value *result);

@@ -258,7 +258,7 @@ static const char *finish(struct trial *trial, void *data, const struct buffer *
     if (aggregate->finish)
         result = aggregate->finish(&finishing);
     else
-        aggregate->finish_all(&finishing, 0, 1, &(struct vector){.cells = &result});
+        aggregate->finish_many(&finishing, 0, 1, &(struct vector){.cells = &result});
     struct buffer out = {0};
     value_format(result, &out);
     const char *text = arena_string(&trial->arena, buffer_span(&out));

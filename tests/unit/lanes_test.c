@@ -194,7 +194,13 @@ static void split_keys_tell_cells_apart(void **state)
         assert_true(packed_keys_fill(whole, column, count, 0, hash_seed(), &scratch));
         memcpy(split, whole, sizeof split);
         KERNEL_PICK(packed_keys_split)(split, count, column.kinds & KIND_BIT(KIND_TEXT), members);
+        struct packed_key among_text[CELLS];
+        uint64_t members_among_text[CELLS];
+        memcpy(among_text, whole, sizeof among_text);
+        KERNEL_PICK(packed_keys_split)(among_text, count, true, members_among_text);
         for (size_t row = 0; row < count; row++) {
+            assert_true(packed_key_equal(split[row], among_text[row]));
+            assert_int_equal(members[row], members_among_text[row]);
             assert_int_equal(__builtin_popcountll(members[row]), 1);
             for (size_t other = 0; other < row; other++) {
                 bool is_near = packed_key_equal(split[row], split[other]);
