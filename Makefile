@@ -4,7 +4,7 @@ BUILD ?= build
 # Debian's hardening costs no time that can be measured, and -O3 with -flto gains none. Moving pairs
 # of words through vector registers, as GCC likes to, stalls the merge and other scalar loops.
 CFLAGS ?= -O2 -g -fno-tree-slp-vectorize -fstack-protector-strong -D_FORTIFY_SOURCE=2
-LANGUAGE = -std=gnu11 -D_GNU_SOURCE -pthread -I.
+LANGUAGE = -std=gnu23 -D_GNU_SOURCE -pthread -I.
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
            -Wwrite-strings -Wvla -Wpointer-arith
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
@@ -49,7 +49,7 @@ endef
 $(foreach target,$(TARGETS),$(eval $(call kernel_rule,$(target))))
 
 # Building only names what is missing. Targets that depend on needs-GROUP install it, and then
-# build in a second make, which sees the compiler even if it has only just arrived.
+# build in a second make.
 $(BUILD)/.packages:
 	@scripts/packages check build
 	@mkdir -p $(@D)

@@ -129,11 +129,11 @@ char *arguments_read_text(const char *path, struct arena *arena)
     int descriptor = is_standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
         fail_system("%s: cannot open", path);
-        return NULL;
+        return nullptr;
     }
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     char *text =
-        read_all(descriptor, path, &bytes) ? arena_string(arena, buffer_span(&bytes)) : NULL;
+        read_all(descriptor, path, &bytes) ? arena_string(arena, buffer_span(&bytes)) : nullptr;
     buffer_release(&bytes);
     if (!is_standard)
         close(descriptor);
@@ -142,12 +142,12 @@ char *arguments_read_text(const char *path, struct arena *arena)
     return text;
 }
 
-/* Cuts the next line off `*rest`; NULL at the end. */
+/* Cuts the next line off `*rest`; null at the end. */
 static char *next_line(char **rest)
 {
     char *line = *rest;
     if (!*line)
-        return NULL;
+        return nullptr;
     char *end = line + strcspn(line, "\r\n");
     *rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
     *end = '\0';
@@ -183,7 +183,7 @@ static char *without_remark(char *value)
 /* A value copied from a command line keeps the shell's quotes, which would make it a constant. */
 static char *without_quotes(char *value)
 {
-    char *closing = *value == '\'' || *value == '"' ? strchr(value + 1, *value) : NULL;
+    char *closing = *value == '\'' || *value == '"' ? strchr(value + 1, *value) : nullptr;
     if (!closing || closing[1])
         return value;
     *closing = '\0';
@@ -271,8 +271,8 @@ static void fill_getopt_tables(struct getopt_tables *tables)
     char *letter = stpcpy(tables->letters, "-:");
     for (int i = 0; i < OPTION_COUNT; i++) {
         const struct option_row *row = &option_table[i];
-        int takes = row->traits & TRAIT_OPTIONAL ? optional_argument : row->value != NULL;
-        tables->names[i] = (struct option){row->name, takes, NULL, LONG_OPTION_BASE + i};
+        int takes = row->traits & TRAIT_OPTIONAL ? optional_argument : row->value != nullptr;
+        tables->names[i] = (struct option){row->name, takes, nullptr, LONG_OPTION_BASE + i};
         if (row->letter)
             *letter++ = row->letter;
         if (row->letter && takes == required_argument)
@@ -317,10 +317,11 @@ static bool add_word(struct arguments *arguments, int code, const char *word)
 
 bool arguments_parse(struct arguments *arguments, int count, char **words)
 {
-    struct getopt_tables tables = {0};
+    struct getopt_tables tables = {};
     fill_getopt_tables(&tables);
     optind = 0;
-    for (int code; (code = getopt_long(count, words, tables.letters, tables.names, NULL)) != -1;) {
+    for (int code;
+         (code = getopt_long(count, words, tables.letters, tables.names, nullptr)) != -1;) {
         if (!add_word(arguments, code, words[optind - 1]))
             return false;
     }

@@ -33,7 +33,7 @@ bool arguments_add_path(struct arguments *arguments, const char *path);
 const struct setting *arguments_settings(const struct arguments *arguments, size_t *count);
 struct names arguments_paths(const struct arguments *arguments);
 
-/* The text of a file, or of standard input for "-"; NULL on failure. */
+/* The text of a file, or of standard input for "-"; null on failure. */
 char *arguments_read_text(const char *path, struct arena *arena);
 
 void arguments_release(struct arguments *arguments);

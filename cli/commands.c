@@ -26,7 +26,7 @@ const struct command command_table[] = {
      "  groupx describe orders.csv\n"
      "  groupx describe --record 'id:u32, price:f64' ticks.bin.zst\n",
      describe_run},
-    {0},
+    {},
 };
 
 const struct command *command_named(const char *word)
@@ -35,7 +35,7 @@ const struct command *command_named(const char *word)
         if (!strcmp(command->name, word))
             return command;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *command_nearest(const char *word)

@@ -19,10 +19,10 @@ struct command {
 /* The first row is the command that needs no word; the last has no name. */
 extern const struct command command_table[];
 
-/* NULL if no command has this word. */
+/* null if no command has this word. */
 const struct command *command_named(const char *word);
 
-/* The command word that `word` may be a slip for, or NULL. */
+/* The command word that `word` may be a slip for, or null. */
 const char *command_nearest(const char *word);
 
 bool group_run(const struct options *options);

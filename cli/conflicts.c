@@ -4,7 +4,7 @@
 #include "formats/output/target.h"
 
 typedef uint128 option_set __attribute__((aligned(8)));
-_Static_assert(OPTION_COUNT <= 128, "a set of options is one integer");
+static_assert(OPTION_COUNT <= 128, "a set of options is one integer");
 #define ONE(name) ((uint128)1 << OPTION_##name)
 
 static const struct exclusion {

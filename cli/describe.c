@@ -16,8 +16,8 @@
 
 enum {
     SAMPLE_ROWS = 10000,
-    SAMPLE_CELLS = 2000000, /* so that a very wide file is described as quickly */
-    MEMORY_SHARE = 4,       /* for the reader, and for the table */
+    SAMPLE_CELLS = 2'000'000, /* so that a very wide file is described as quickly */
+    MEMORY_SHARE = 4,         /* for the reader, and for the table */
     REASON_SIZE = 1024,
 };
 
@@ -60,10 +60,10 @@ static void profile_batch(struct sample *sample, struct cursor *cursor, size_t c
                           const struct calendar *calendar)
 {
     struct value cells[BATCH_ROWS];
-    struct arena scratch = {0};
+    struct arena scratch = {};
     for (size_t column = 0; column < sample->demand.columns.count && !failed(); column++) {
         struct vector vector = {.cells = cells};
-        cursor->read(cursor, column, NULL, count, &vector);
+        cursor->read(cursor, column, nullptr, count, &vector);
         vector_flatten(&vector, count);
         column_profile_add(&sample->profiles[column], cells, count, calendar, &scratch);
         arena_reset(&scratch);
@@ -92,7 +92,7 @@ static bool read_sample(struct sample *sample, const struct options *options,
     if (!cursor)
         return false;
     for (bool is_cut = false; !is_cut && !sample->is_whole && !failed();) {
-        struct batch batch = {0};
+        struct batch batch = {};
         sample->is_whole = !cursor->next(cursor, &batch);
         size_t count = size_min(batch.count, sample->most_rows - sample->rows);
         if (count)
@@ -144,8 +144,8 @@ static void encode_column(const struct sample *sample, size_t column, struct sin
     const struct source *source = sample->source;
     const struct column_profile *profile = &sample->profiles[column];
     const char *stored = source->column_type ? source->column_type(source, column) : "";
-    struct arena arena = {0};
-    struct buffer holds = {0};
+    struct arena arena = {};
+    struct buffer holds = {};
     column_profile_format(profile, &holds);
     struct value cells[SHOWN_COUNT] = {
         [SHOWN_NAME] = text_cell(span_of(source->header.items[column]), &arena),
@@ -179,12 +179,12 @@ static bool write_columns(const struct sample *sample, struct target *target,
         .threads = 1,
         .memory = memory_available() / MEMORY_SHARE,
     };
-    if (!writer_choose(&writing, "table", NULL, target_is_terminal(target)))
+    if (!writer_choose(&writing, "table", nullptr, target_is_terminal(target)))
         return false;
     struct sink *sink = writer_open(target, &columns, &writing);
     if (!sink)
         return false;
-    struct buffer row = {0};
+    struct buffer row = {};
     bool is_written = true;
     for (size_t i = 0; is_written && i < sample->source->header.count; i++) {
         row.size = 0;
@@ -228,7 +228,7 @@ static bool describe_input(const char *path, bool is_first, struct target *targe
         stream_free(stream);
         return false;
     }
-    struct buffer facts = {0};
+    struct buffer facts = {};
     buffer_string(&facts, is_first ? "" : "\n");
     format_stream(stream, &facts);
     bool is_done;
@@ -247,8 +247,8 @@ bool describe_run(const struct options *options)
     struct calendar *calendar = calendar_new(options->query.zone, options->query.date_format);
     if (!calendar)
         return false;
-    struct target *target = target_open(NULL);
-    bool is_done = target != NULL;
+    struct target *target = target_open(nullptr);
+    bool is_done = target != nullptr;
     struct names paths = options->paths;
     for (size_t i = 0; is_done && i < size_max(paths.count, 1); i++)
         is_done = describe_input(paths.count ? paths.items[i] : "-", !i, target, options, calendar);

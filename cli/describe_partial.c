@@ -41,24 +41,24 @@ static void describe_query(const struct query *query, struct buffer *out)
 {
     add_facts("group", query->groups, out);
     add_facts("agg", query->aggregates, out);
-    add_fact("agg", query->form == QUERY_AGGREGATE && !query->aggregates.count ? "count()" : NULL,
-             out);
+    add_fact("agg",
+             query->form == QUERY_AGGREGATE && !query->aggregates.count ? "count()" : nullptr, out);
     add_facts("where", query->filters, out);
     if (query->form == QUERY_TOP || query->form == QUERY_BOTTOM)
         buffer_printf(out, "%s: %" PRIu64 "\n", query->form == QUERY_TOP ? "top" : "bottom",
                       query->best_count);
     add_fact("by", query->by, out);
     add_fact("select", query->select, out);
-    add_fact("distinct", query->form == QUERY_DISTINCT ? "yes" : NULL, out);
-    add_fact("rollup", query->rollup ? "yes" : NULL, out);
+    add_fact("distinct", query->form == QUERY_DISTINCT ? "yes" : nullptr, out);
+    add_fact("rollup", query->rollup ? "yes" : nullptr, out);
     add_fact("pivot", query->pivot, out);
     add_fact("having", query->having, out);
     add_fact("sort", query->sort, out);
     add_facts("param", query->parameters, out);
-    add_fact("order", query->byte_order ? "bytes" : NULL, out);
+    add_fact("order", query->byte_order ? "bytes" : nullptr, out);
     add_fact("tz", query->zone, out);
     add_fact("date-format", query->date_format, out);
-    add_fact("raw", query->raw ? "yes" : NULL, out);
+    add_fact("raw", query->raw ? "yes" : nullptr, out);
 }
 
 static void describe_holding(const struct holding *holding, struct buffer *out)
@@ -75,7 +75,7 @@ static void describe_holding(const struct holding *holding, struct buffer *out)
 static uint64_t count_groups(const struct plan *plan, struct block_source *blocks)
 {
     struct group_format format = group_format(plan);
-    struct merge *merge = merge_new(&blocks, 1, (struct key_range){0});
+    struct merge *merge = merge_new(&blocks, 1, (struct key_range){});
     uint64_t count = 0;
     for (struct merged merged; merge && merge_next(merge, &merged);)
         count += !merged.repeats_key && !group_entry_is_item(&format, merged.entry);
@@ -105,7 +105,7 @@ static bool describe_one(struct gxp_reader *reader, const struct partial_header 
 bool describe_partials(struct stream *stream, struct buffer *out)
 {
     struct stream_reader self = {{.source.name = stream_name(stream), .read = read_stream}, stream};
-    struct arena arena = {0};
+    struct arena arena = {};
     struct partial_header header;
     while (gxp_begin(&self.reader, &header, &arena) && describe_one(&self.reader, &header, out))
         arena_reset(&arena);

@@ -68,8 +68,8 @@ static struct sink *open_file(struct part_opener *files, size_t number)
     const struct folder *folder = CONTAINER_OF(files, struct folder, files);
     struct file_sink *file = memory_zeroed(1, sizeof *file);
     if (!file)
-        return NULL;
-    file->sink = (struct sink){encode_file, NULL, write_file, finish_file, free_file};
+        return nullptr;
+    file->sink = (struct sink){encode_file, nullptr, write_file, finish_file, free_file};
     char path[PATH_MAX];
     if (name_file(folder, folder->hidden, number, path) &&
         name_file(folder, folder->path, number, file->name))
@@ -80,7 +80,7 @@ static struct sink *open_file(struct part_opener *files, size_t number)
     if (file->inner)
         return &file->sink;
     free_file(&file->sink);
-    return NULL;
+    return nullptr;
 }
 
 static bool holds_states(const char *ending)
@@ -175,7 +175,7 @@ static char *hidden_path(const struct folder *folder)
         size--;
     while (folder->is_new && size && folder->path[size - 1] != '/')
         size--;
-    struct buffer path = {0};
+    struct buffer path = {};
     buffer_printf(&path, "%.*s%s.groupx-%016llx", size, folder->path, folder->is_new ? "" : "/",
                   (unsigned long long)random);
     return path.data;

@@ -28,7 +28,7 @@ static bool check_mergeable(const struct job *job)
 
 static bool explain(const struct grouping *self)
 {
-    struct buffer method = {0};
+    struct buffer method = {};
     workers_explain(&self->job, self->workers, &method);
     buffer_printf(&method, "%s", threads_method);
     bool printed = !failed() && job_explain(&self->job, method.data);
@@ -92,7 +92,7 @@ bool group_run(const struct options *options)
 {
     if (options->given[OPTION_ENGINE])
         return cluster_run(options);
-    struct grouping self = {0};
+    struct grouping self = {};
     job_start(&self.job, options);
     bool succeeded = run(&self);
     workers_free(self.workers);

@@ -15,12 +15,12 @@
 
 /* It leaves our session, so that an interrupt for the whole pipeline does not reach it, and lets go
  * of our descriptors, so that no pipe stays open on its account. */
-static _Noreturn void keep_watch(int line, int (*duty)(void *context, bool has_succeeded),
-                                 void *context)
+[[noreturn]] static void keep_watch(int line, int (*duty)(void *context, bool has_succeeded),
+                                    void *context)
 {
     sigset_t all;
     sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
+    sigprocmask(SIG_BLOCK, &all, nullptr);
     setsid();
     dup2(line, STDIN_FILENO);
     closefrom(STDOUT_FILENO);
@@ -63,11 +63,8 @@ bool guardian_end(struct guardian *guardian, bool has_succeeded)
     return !code;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)status;
-    (void)type;
-    (void)walk;
     (void)remove(path);
     return 0;
 }

@@ -25,14 +25,14 @@ static void append_option(const struct option_row *row, struct buffer *out)
 
 static void append_all_options(const struct command *command, struct buffer *out)
 {
-    const char *heading = NULL;
+    const char *heading = nullptr;
     for (enum option_id option = 0; option < OPTION_COUNT; option++) {
         heading = option_heading(option) ? option_heading(option) : heading;
         if (!(option_table[option].commands & command->bit))
             continue;
         if (heading)
             buffer_printf(out, "\n%s:\n", heading);
-        heading = NULL;
+        heading = nullptr;
         append_option(&option_table[option], out);
     }
 }
@@ -92,7 +92,7 @@ bool help_answer(const struct arguments *arguments)
 {
     size_t count;
     const struct setting *settings = arguments_settings(arguments, &count);
-    struct buffer text = {0};
+    struct buffer text = {};
     bool is_asked = !count && !arguments->paths.size && isatty(STDIN_FILENO);
     if (is_asked)
         append_help(arguments->command, false, &text);

@@ -66,7 +66,7 @@ void job_start(struct job *job, const struct options *options)
     progress_start(options);
 }
 
-static bool wants_colour(void)
+static bool wants_colour()
 {
     const char *refusal = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
@@ -90,17 +90,17 @@ bool job_plan(struct job *job, struct names header, bool allow_missing)
 {
     if (!job->judge)
         job->judge = judge_new(job->options);
-    job->plan = job->judge ? plan_new(&job->options->query, header, allow_missing) : NULL;
+    job->plan = job->judge ? plan_new(&job->options->query, header, allow_missing) : nullptr;
     if (job->plan)
         job->demand = plan_demand(job->plan, judge_of_rows(job->judge));
-    return job->plan != NULL;
+    return job->plan != nullptr;
 }
 
 bool job_open_inputs(struct job *job, enum reading_order order)
 {
     const struct options *options = job->options;
     job->judge = judge_new(options);
-    job->inputs = job->judge ? inputs_open(options->paths, &job->request) : NULL;
+    job->inputs = job->judge ? inputs_open(options->paths, &job->request) : nullptr;
     if (!job->inputs)
         return false;
     /* Empty input without a header has whatever columns are asked of it. */
@@ -181,7 +181,7 @@ static void explain_resources(const struct job *job, struct buffer *out)
 
 bool job_explain(const struct job *job, const char *method)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     explain_inputs(job, &text);
     if (job->plan)
         plan_explain(job->plan, &text);
@@ -214,7 +214,7 @@ void job_close_inputs(struct job *job)
 {
     if (job->inputs)
         inputs_free(job->inputs);
-    job->inputs = NULL;
+    job->inputs = nullptr;
 }
 
 bool job_end_reading(struct job *job)

@@ -14,7 +14,7 @@
 struct job {
     const struct options *options;
 
-    struct target *target; /* NULL with --explain */
+    struct target *target; /* null with --explain */
     struct write_options writing;
     struct sink_opener opener; /* of the result's writer on `target` */
 

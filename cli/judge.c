@@ -23,9 +23,8 @@ struct judge {
 };
 
 /* A reason is "what is wrong; what mends it", where it knows of a remedy. */
-static bool stop_at_row(struct row_judge *rows, const struct row_origin *origin, const char *reason)
+static bool stop_at_row(struct row_judge *, const struct row_origin *origin, const char *reason)
 {
-    (void)rows;
     struct position before = error_position();
     error_locate(origin->position);
     fail(STATUS_DATA, "%s:%" PRIu64 ": %s%s", origin->file, origin->line, reason,
@@ -67,7 +66,7 @@ struct judge *judge_new(const struct options *options)
 {
     struct judge *judge = memory_shared(sizeof *judge);
     if (!judge)
-        return NULL;
+        return nullptr;
     judge->rows.reject = options->skips_bad_rows ? skip_row : stop_at_row;
     judge->options = options;
     pthread_mutexattr_t sharing;
@@ -80,7 +79,7 @@ struct judge *judge_new(const struct options *options)
     if (judge->rejects)
         return judge;
     judge_free(judge);
-    return NULL;
+    return nullptr;
 }
 
 void judge_free(struct judge *judge)
@@ -119,7 +118,7 @@ bool judge_finish(struct judge *judge)
     if (judge->rejects && !rejects_commit(judge->rejects))
         return false;
     rejects_free(judge->rejects);
-    judge->rejects = NULL;
+    judge->rejects = nullptr;
     note_silence(false);
     if (judge->count == 1)
         note("skipped 1 bad row: %s", judge->first);

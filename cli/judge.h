@@ -4,10 +4,10 @@
 #include "cli/options.h"
 #include "engine/cursor.h"
 
-/* Opens --rejects, if it is given. NULL on failure. */
+/* Opens --rejects, if it is given. null on failure. */
 struct judge *judge_new(const struct options *options);
 
-/* Takes NULL too. */
+/* Takes null too. */
 void judge_free(struct judge *judge);
 
 struct row_judge *judge_of_rows(struct judge *judge);

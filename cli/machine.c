@@ -33,7 +33,7 @@ static size_t read_limit(const char *group, const char *file, bool second)
     char text[LIMIT_TEXT_SIZE] = "";
     if (snprintf(path, sizeof path, "%s/%s", group, file) < (int)sizeof path)
         read_small(path, text, sizeof text);
-    long long limit = strtoll(text + (second ? strcspn(text, " ") : 0), NULL, 10);
+    long long limit = strtoll(text + (second ? strcspn(text, " ") : 0), nullptr, 10);
     return limit > 0 ? (size_t)limit : SIZE_MAX;
 }
 
@@ -119,14 +119,14 @@ static size_t resource_limit(int resource)
     return getrlimit(resource, &limit) ? SIZE_MAX : limit.rlim_cur;
 }
 
-size_t machine_memory(void)
+size_t machine_memory()
 {
     size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     size_t limited = size_min(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA));
     return size_min(size_min(physical, limited), cgroup_memory(this_process));
 }
 
-size_t machine_processors(void)
+size_t machine_processors()
 {
     cpu_set_t allowed;
     long count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN)
@@ -134,7 +134,7 @@ size_t machine_processors(void)
     return size_min(count > 0 ? (size_t)count : 1, cgroup_processors(this_process));
 }
 
-size_t machine_spare_descriptors(void)
+size_t machine_spare_descriptors()
 {
     enum {
         TAKEN = 12
@@ -146,20 +146,20 @@ size_t machine_spare_descriptors(void)
 }
 
 /* getrusage() also counts what the parent had resident when it started this program. */
-size_t machine_peak_memory(void)
+size_t machine_peak_memory()
 {
     static const char label[] = "VmHWM:";
     char status[PROC_TEXT_SIZE];
     read_small("/proc/self/status", status, sizeof status);
     const char *line = strstr(status, label);
     if (line)
-        return strtoull(line + strlen(label), NULL, 10) * KIB;
-    struct rusage usage = {0};
+        return strtoull(line + strlen(label), nullptr, 10) * KIB;
+    struct rusage usage = {};
     getrusage(RUSAGE_SELF, &usage);
     return (size_t)usage.ru_maxrss * KIB;
 }
 
-void machine_spare_address_space(void)
+void machine_spare_address_space()
 {
     if (resource_limit(RLIMIT_AS) != RLIM_INFINITY)
         mallopt(M_ARENA_MAX, 1);

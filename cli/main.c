@@ -20,7 +20,7 @@
 
 /* A closed standard descriptor would be given to the next file that is opened. Its stand-in is
  * opened the wrong way round, so that using it is still an error. */
-static bool occupy_standard_descriptors(void)
+static bool occupy_standard_descriptors()
 {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
         int mode = descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY;
@@ -32,13 +32,13 @@ static bool occupy_standard_descriptors(void)
 
 /* Whatever the parent left behind: a closed pipe ends us quietly, a file too large is an error of
  * write(), and children can be waited for. */
-static void reset_signals(void)
+static void reset_signals()
 {
     sigset_t broken_pipe;
     sigemptyset(&broken_pipe);
     sigaddset(&broken_pipe, SIGPIPE);
     signal(SIGPIPE, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &broken_pipe, NULL);
+    sigprocmask(SIG_UNBLOCK, &broken_pipe, nullptr);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
 }
@@ -47,7 +47,7 @@ static void reset_signals(void)
 static bool check_first_word(const char *word)
 {
     bool is_bare = *word && word[strspn(word, "abcdefghijklmnopqrstuvwxyz")] == '\0';
-    const char *nearest = is_bare && access(word, F_OK) ? command_nearest(word) : NULL;
+    const char *nearest = is_bare && access(word, F_OK) ? command_nearest(word) : nullptr;
     return !nearest ||
            fail(STATUS_USAGE, "'%s' is neither a command nor a file; did you mean '%s'?", word,
                 nearest);
@@ -86,7 +86,7 @@ static bool run(const struct options *options)
 
 static void run_command_line(int count, char **words)
 {
-    struct arguments arguments = {0};
+    struct arguments arguments = {};
     struct options options;
     if (parse(&arguments, count, words) && !help_answer(&arguments) &&
         options_interpret(&options, &arguments) && prepare(&options))

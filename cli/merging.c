@@ -63,7 +63,7 @@ static bool plan_from(struct job *job, const struct partial_header *first, const
 static bool load_and_write(struct job *job, struct outcome *outcome,
                            const struct partial_streams *streams, struct groupby *groupby)
 {
-    struct ledger ledger = {0};
+    struct ledger ledger = {};
     struct partial_header header = *streams->first_header;
     size_t threads = size_min(job->spill.threads, machine_spare_descriptors());
     bool is_loaded =
@@ -81,10 +81,10 @@ static bool load_and_write(struct job *job, struct outcome *outcome,
 
 bool merging_run(struct job *job, struct outcome *outcome, struct partial_streams streams)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct partial_header first;
     struct query query;
-    struct groupby *groupby = NULL;
+    struct groupby *groupby = nullptr;
     streams.first = streams.open(streams.context, 0);
     streams.first_header = &first;
     if (streams.first && gxp_begin(streams.first, &first, &arena) &&

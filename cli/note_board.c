@@ -14,9 +14,8 @@ struct note_board {
     _Atomic uint64_t hashes[TOPICS]; /* zero where free */
 };
 
-static bool admit_first(struct note_filter *filter, const char *topic, const char *message)
+static bool admit_first(struct note_filter *filter, const char *topic, const char *)
 {
-    (void)message;
     struct note_board *board = CONTAINER_OF(filter, struct note_board, filter);
     uint64_t hash = XXH3_64bits(topic, strlen(topic)) | 1;
     for (size_t i = 0; i < TOPICS; i++) {
@@ -27,11 +26,11 @@ static bool admit_first(struct note_filter *filter, const char *topic, const cha
     return true;
 }
 
-struct note_board *note_board_new(void)
+struct note_board *note_board_new()
 {
     struct note_board *board = memory_shared(sizeof *board);
     if (!board)
-        return NULL;
+        return nullptr;
     board->filter.admits = admit_first;
     note_set_filter(&board->filter);
     return board;
@@ -39,6 +38,6 @@ struct note_board *note_board_new(void)
 
 void note_board_free(struct note_board *board)
 {
-    note_set_filter(NULL);
+    note_set_filter(nullptr);
     memory_free_shared(board, sizeof *board);
 }

@@ -95,7 +95,7 @@ enum option_trait {
 
 struct option_row {
     const char *name;
-    const char *value; /* how help calls it; NULL for a flag. FILE and DIR complete as paths */
+    const char *value; /* how help calls it; null for a flag. FILE and DIR complete as paths */
     const char *help;
     unsigned commands; /* the command_bits that take it */
     unsigned traits;
@@ -104,7 +104,7 @@ struct option_row {
 
 extern const struct option_row option_table[OPTION_COUNT];
 
-/* The heading that --help puts above this option, or NULL if it continues a section. */
+/* The heading that --help puts above this option, or null if it continues a section. */
 const char *option_heading(enum option_id option);
 
 /* OPTION_COUNT if no option has exactly this long name. */

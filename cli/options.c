@@ -34,7 +34,7 @@ static bool read_count(const struct options *options, enum option_id option, uin
     if (!text)
         return true;
     errno = 0;
-    *count = strtoull(text, NULL, 10);
+    *count = strtoull(text, nullptr, 10);
     if (!*text || text[strspn(text, DIGITS)] || errno || *count < least)
         return refuse_value(options, option, least ? "a whole number from 1 up" : "a whole number");
     return true;

@@ -9,7 +9,7 @@ struct options {
     const struct arguments *arguments;
     struct names paths;
 
-    /* The value of each option: NULL if it was not given, "" for a flag, the last of several. */
+    /* The value of each option: null if it was not given, "" for a flag, the last of several. */
     const char *given[OPTION_COUNT];
 
     struct query query;

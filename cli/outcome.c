@@ -20,7 +20,7 @@ bool outcome_open(struct outcome *outcome, struct job *job)
     job->target = target_open(given[OPTION_OUTPUT]);
     if (job->target && target_is_terminal(job->target))
         return fail(STATUS_USAGE, "a partial result is not for a terminal; give --output");
-    return job->target != NULL;
+    return job->target != nullptr;
 }
 
 bool outcome_write(struct outcome *outcome, struct groupby *groupby,

@@ -30,7 +30,7 @@ struct gxp_reader *partial_file_open_slice(const char *path, const char *name, u
 {
     struct partial_file *file = memory_zeroed(1, sizeof *file);
     if (!file)
-        return NULL;
+        return nullptr;
     file->reader.read = read_file;
     file->reader.source.name = name;
     file->left = size;
@@ -38,8 +38,8 @@ struct gxp_reader *partial_file_open_slice(const char *path, const char *name, u
     if (file->descriptor >= 0 && (!start || lseek(file->descriptor, (off_t)start, SEEK_SET) >= 0))
         return &file->reader;
     fail_system("%s: cannot open", name);
-    partial_file_close(NULL, &file->reader);
-    return NULL;
+    partial_file_close(nullptr, &file->reader);
+    return nullptr;
 }
 
 struct gxp_reader *partial_file_open(const char *path)
@@ -48,9 +48,8 @@ struct gxp_reader *partial_file_open(const char *path)
                                    UINT64_MAX);
 }
 
-void partial_file_close(void *unused, struct gxp_reader *reader)
+void partial_file_close(void *, struct gxp_reader *reader)
 {
-    (void)unused;
     struct partial_file *file = CONTAINER_OF(reader, struct partial_file, reader);
     if (file->descriptor > STDIN_FILENO)
         close(file->descriptor);

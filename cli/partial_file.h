@@ -3,7 +3,7 @@
 
 #include "spill/partial/container.h"
 
-/* "-" is standard input. Borrows `path`. NULL on failure. */
+/* "-" is standard input. Borrows `path`. null on failure. */
 struct gxp_reader *partial_file_open(const char *path);
 
 /* Only `size` bytes of a file, which messages call `name`. */

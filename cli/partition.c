@@ -19,7 +19,7 @@ static bool read_bounds(const char *list, struct partitioning *how, struct arena
     how->method = PARTITION_BY_BOUNDS;
     how->parts = items.count + 1;
     how->bounds = bounds;
-    return bounds != NULL;
+    return bounds != nullptr;
 }
 
 static bool choose_parts(const struct options *options, struct partitioning *how,
@@ -41,8 +41,8 @@ static bool choose_parts(const struct options *options, struct partitioning *how
 /* --to may name a compression too, as in csv.gz. */
 static const char *choose_format(struct job *job, struct arena *arena)
 {
-    if (!writer_choose(&job->writing, job->options->given[OPTION_TO], NULL, false))
-        return NULL;
+    if (!writer_choose(&job->writing, job->options->given[OPTION_TO], nullptr, false))
+        return nullptr;
     return writer_ending(&job->writing, arena);
 }
 
@@ -70,7 +70,7 @@ static bool partition(struct job *job, struct folder *folder, struct arena *aren
     const struct options *options = job->options;
     struct partitioning how = {
         .files = &folder->files, .end_reading = choose_dialect, .context = job};
-    const char *ending = choose_parts(options, &how, arena) ? choose_format(job, arena) : NULL;
+    const char *ending = choose_parts(options, &how, arena) ? choose_format(job, arena) : nullptr;
     if (!ending || (!options->given[OPTION_EXPLAIN] &&
                     !folder_open(folder, options->given[OPTION_OUTPUT], "part", ending)))
         return false;
@@ -89,8 +89,8 @@ static bool partition(struct job *job, struct folder *folder, struct arena *aren
 bool partition_run(const struct options *options)
 {
     struct job job;
-    struct folder folder = {0};
-    struct arena arena = {0};
+    struct folder folder = {};
+    struct arena arena = {};
     job_start(&job, options);
     bool succeeded = partition(&job, &folder, &arena);
     folder_release(&folder);

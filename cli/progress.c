@@ -81,13 +81,13 @@ static void compose(char line[LINE_SIZE])
 }
 
 /* A job in the background must not write over what the user is doing. */
-static bool is_in_background(void)
+static bool is_in_background()
 {
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
     return foreground >= 0 && foreground != getpgrp();
 }
 
-static void draw(void)
+static void draw()
 {
     char line[LINE_SIZE];
     compose(line);
@@ -97,7 +97,7 @@ static void draw(void)
     }
     if (is_in_background())
         return;
-    struct winsize window = {0};
+    struct winsize window = {};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     progress.is_drawn = true;
     note_erase_line_first(true);
@@ -109,9 +109,9 @@ static bool pause_for(long milliseconds)
 {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
-    long nanoseconds = until.tv_nsec + milliseconds % 1000 * 1000000;
-    until.tv_sec += milliseconds / 1000 + nanoseconds / 1000000000;
-    until.tv_nsec = nanoseconds % 1000000000;
+    long nanoseconds = until.tv_nsec + milliseconds % 1000 * 1'000'000;
+    until.tv_sec += milliseconds / 1000 + nanoseconds / 1'000'000'000;
+    until.tv_nsec = nanoseconds % 1'000'000'000;
     while (progress.is_running &&
            !pthread_cond_timedwait(&progress.stopped, &progress.lock, &until))
         continue;
@@ -129,7 +129,7 @@ static void *keep_drawing(void *unused)
     return unused;
 }
 
-static bool can_redraw(void)
+static bool can_redraw()
 {
     const char *terminal = getenv("TERM");
     return isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb"));
@@ -153,12 +153,12 @@ void progress_start(const struct options *options)
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     pthread_mutex_lock(&progress.lock);
-    progress.is_running = !pthread_create(&progress.thread, &attributes, keep_drawing, NULL);
+    progress.is_running = !pthread_create(&progress.thread, &attributes, keep_drawing, nullptr);
     pthread_mutex_unlock(&progress.lock);
     pthread_attr_destroy(&attributes);
 }
 
-void progress_end_reading(void)
+void progress_end_reading()
 {
     pthread_mutex_lock(&progress.lock);
     if (progress.is_running && !progress.is_terminal)
@@ -168,7 +168,7 @@ void progress_end_reading(void)
     pthread_mutex_unlock(&progress.lock);
 }
 
-void progress_stop(void)
+void progress_stop()
 {
     pthread_mutex_lock(&progress.lock);
     bool was_running = progress.is_running;
@@ -176,7 +176,7 @@ void progress_stop(void)
     pthread_cond_signal(&progress.stopped);
     pthread_mutex_unlock(&progress.lock);
     if (was_running)
-        pthread_join(progress.thread, NULL);
+        pthread_join(progress.thread, nullptr);
     if (progress.is_drawn)
         fputs("\r\033[K", stderr);
     progress.is_drawn = false;

@@ -8,7 +8,7 @@
 void progress_start(const struct options *options);
 
 /* All input is read: from now on, it follows the merge. */
-void progress_end_reading(void);
+void progress_end_reading();
 
 /* Erases it for good. Harmless when there is none. */
-void progress_stop(void);
+void progress_stop();

@@ -8,7 +8,7 @@
 
 #define STRETCH_SIZE (64 * KIB)
 
-_Static_assert(REJECTS_MEMORY >= SORT_THREAD_MEMORY, "the sort must fit");
+static_assert(REJECTS_MEMORY >= SORT_THREAD_MEMORY, "the sort must fit");
 
 static const char *const column_names[] = {"file", "line", "reason", "row"};
 static const struct result_columns columns = {{COUNT_OF(column_names), column_names}, 0};
@@ -24,7 +24,7 @@ struct rejects *rejects_new(const char *path, const char *temp_directory)
 {
     struct rejects *rejects = memory_zeroed(1, sizeof *rejects);
     if (!rejects)
-        return NULL;
+        return nullptr;
     rejects->writing = (struct write_options){
         .temp_directory = temp_directory, .threads = 1, .memory = REJECTS_MEMORY};
     struct sort_options sorting = {
@@ -36,7 +36,7 @@ struct rejects *rejects_new(const char *path, const char *temp_directory)
     if (rejects->sort)
         return rejects;
     rejects_free(rejects);
-    return NULL;
+    return nullptr;
 }
 
 void rejects_free(struct rejects *rejects)
@@ -86,12 +86,10 @@ static void encode_entry(struct sink *sink, struct entry entry, struct buffer *o
 }
 
 /* These rows are no part of the result, so they do not go through an outlet, which counts them. */
-static bool write_entries(void *context, size_t thread, uint64_t range, struct merge *merge)
+static bool write_entries(void *context, size_t, uint64_t, struct merge *merge)
 {
-    (void)thread;
-    (void)range;
     struct sink *sink = context;
-    struct buffer stretch = {0};
+    struct buffer stretch = {};
     for (bool has_more = merge; has_more && !failed();) {
         struct merged merged;
         has_more = merge_next(merge, &merged);

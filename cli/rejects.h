@@ -6,10 +6,10 @@
 
 #define REJECTS_MEMORY (1536 * KIB)
 
-/* Opens the file, so that a bad path is refused at once. Borrows its arguments. NULL on failure. */
+/* Opens the file, so that a bad path is refused at once. Borrows its arguments. null on failure. */
 struct rejects *rejects_new(const char *path, const char *temp_directory);
 
-/* Takes NULL too. */
+/* Takes null too. */
 void rejects_free(struct rejects *rejects);
 
 /* From one thread at a time. */

@@ -51,9 +51,9 @@ struct share *shares_make(struct names paths, struct source *first, size_t *coun
     struct share *shares = arena_zeroed(arena, *count, sizeof *shares);
     uint64_t *weights = arena_zeroed(arena, paths.count, sizeof *weights);
     if (!shares || !weights)
-        return NULL;
+        return nullptr;
     if (paths.count == 1 && first && first->cut && stream_is_plain_file(first->stream))
-        return share_ranges(first, shares, *count, arena) ? shares : NULL;
+        return share_ranges(first, shares, *count, arena) ? shares : nullptr;
     for (size_t i = 0; i < paths.count; i++)
         weights[i] = weight_of(paths.items[i]);
     *count = share_files(paths, weights, shares, *count);

@@ -13,7 +13,7 @@ struct share {
 };
 
 /* Makes at most `*count` shares of about equal size, and says how many. `first` is the opened first
- * input, or NULL; a lone one is cut into ranges if its format allows. NULL on failure. */
+ * input, or null; a lone one is cut into ranges if its format allows. null on failure. */
 struct share *shares_make(struct names paths, struct source *first, size_t *count,
                           struct arena *arena);
 

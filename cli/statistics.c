@@ -15,7 +15,7 @@ struct figure {
     bool is_of_interest; /* JSON has every figure, so that scripts can rely on it */
 };
 
-double statistics_clock(void)
+double statistics_clock()
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -54,8 +54,8 @@ static void print_for_people(const struct figure *figure)
 
 void statistics_print(const char *style, double seconds)
 {
-    struct rusage own = {0};
-    struct rusage children = {0};
+    struct rusage own = {};
+    struct rusage children = {};
     getrusage(RUSAGE_SELF, &own);
     getrusage(RUSAGE_CHILDREN, &children);
     double busy = processor_seconds(&own) + processor_seconds(&children);

@@ -4,7 +4,7 @@
 #include "engine/base/common.h"
 
 /* Seconds since some fixed moment. */
-double statistics_clock(void);
+double statistics_clock();
 
 /* Writes the counters of stats.h, peak memory and time to standard error. `style` is the value of
  * --stats. */

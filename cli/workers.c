@@ -53,7 +53,7 @@ struct workers {
     struct worker list[];
 };
 
-/* Why the job cannot be shared out, or NULL. The result is the same either way. */
+/* Why the job cannot be shared out, or null. The result is the same either way. */
 static const char *obstacle(const struct job *job)
 {
     const struct options *options = job->options;
@@ -68,7 +68,7 @@ static const char *obstacle(const struct job *job)
         if (first->places[i] == COLUMN_ABSENT)
             return "a column is yet to be found in some input";
     }
-    return NULL;
+    return nullptr;
 }
 
 static size_t affordable(const struct options *options)
@@ -130,13 +130,13 @@ static bool read_share(struct workers *self, struct partial_header header, size_
     bool is_read = groupby && groupby_read(groupby, job_cursors(job), job->demand.judge);
     job_close_inputs(job);
     self->tidings[index].has_read = is_read;
-    struct target_opener output = target_opener(target_open(NULL));
+    struct target_opener output = target_opener(target_open(nullptr));
     return is_read && output.target && partial_save(groupby, &job->spill, &header, &output.files);
 }
 
 /* The process ends here, so nothing is freed: what it inherited is still its parent's. */
-static _Noreturn void work(struct workers *self, const struct partial_header *header, int pipe,
-                           pid_t parent)
+[[noreturn]] static void work(struct workers *self, const struct partial_header *header, int pipe,
+                              pid_t parent)
 {
     size_t index = self->started;
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent || dup2(pipe, STDOUT_FILENO) < 0)
@@ -146,7 +146,7 @@ static _Noreturn void work(struct workers *self, const struct partial_header *he
         close(self->list[i].pipe);
     struct job *job = self->job;
     error_divert(self->tidings[index].message, MESSAGE_SIZE);
-    job->writing.format = NULL;
+    job->writing.format = nullptr;
     job_size_up(job, (job->options->threads + self->count - 1 - index) / self->count);
     read_share(self, *header, index);
     _exit((int)error_report());
@@ -156,7 +156,7 @@ static void adopt_failure(const struct workers *self, const struct worker *worke
 {
     const char *message = self->tidings[worker - self->list].message;
     struct position before = error_position();
-    error_locate((struct position){0});
+    error_locate((struct position){});
     if (WIFSIGNALED(status))
         fail(STATUS_SYSTEM, "%s was killed: %s", worker->name, strsignal(WTERMSIG(status)));
     else if (*message && WEXITSTATUS(status) <= STATUS_SYSTEM)
@@ -190,7 +190,7 @@ static struct worker *first_to_fail(struct workers *self, struct worker *worker,
     for (struct worker *earlier = self->list; earlier < worker; earlier++) {
         const struct tidings *tidings = &self->tidings[earlier - self->list];
         while (earlier->process && !tidings->has_read && !process_has_ended(earlier->process))
-            poll(NULL, 0, RECHECK_MS);
+            poll(nullptr, 0, RECHECK_MS);
         if (earlier->process && !tidings->has_read) {
             *status = wait_for(earlier);
             return earlier;
@@ -298,7 +298,7 @@ bool workers_collect(struct workers *workers, struct groupby *groupby)
         .close = close_stream,
         .context = workers,
     };
-    struct ledger ledger = {0};
+    struct ledger ledger = {};
     bool is_loaded = partials_load(groupby, workers->job->spill.threads, &streams, &ledger);
     ledger_release(&ledger);
     return is_loaded;

@@ -9,7 +9,7 @@
 
 struct workers;
 
-/* Sets `*workers` to NULL where this process had better do the work itself. Otherwise closes the
+/* Sets `*workers` to null where this process had better do the work itself. Otherwise closes the
  * job's inputs and lowers this process's memory limit to its share. */
 bool workers_plan(struct job *job, struct workers **workers);
 
@@ -21,5 +21,5 @@ bool workers_start(struct workers *workers, const struct partial_header *header)
 /* Loads what they send. The first to fail stops the others, and its failure becomes ours. */
 bool workers_collect(struct workers *workers, struct groupby *groupby);
 
-/* Ends any that still run. Takes NULL too. */
+/* Ends any that still run. Takes null too. */
 void workers_free(struct workers *workers);

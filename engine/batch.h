@@ -40,7 +40,7 @@ static inline void vector_flatten(struct vector *vector, size_t count)
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         cells[i] = entries[codes[i]];
-    vector->dictionary = NULL;
+    vector->dictionary = nullptr;
 }
 
 /* The one shape of the first few cells that are not missing, if they are of KIND_NUMBER; else zero.

@@ -36,7 +36,7 @@ struct cursor {
     bool (*next)(struct cursor *cursor, struct batch *batch);
 
     /* Fills `out`, whose `cells` the caller provides, with one of the bound columns at the `count`
-     * rising indexes in `rows`, or at 0..count-1 if `rows` is NULL. A column may be read again.
+     * rising indexes in `rows`, or at 0..count-1 if `rows` is null. A column may be read again.
      * Cells are trimmed and unquoted but not normalised; --null texts are missing. */
     void (*read)(struct cursor *cursor, size_t column, const uint16_t *rows, size_t count,
                  struct vector *out);
@@ -62,7 +62,7 @@ struct demand {
     bool is_survey;        /* so a column that a format cannot read is no failure, but missing */
 
     /* False only if the filter surely keeps none of these rows; one range for each of `columns`.
-     * NULL where there is no filter. */
+     * null where there is no filter. */
     bool (*may_match)(const void *filter, const struct column_range *ranges);
     const void *filter;
 };

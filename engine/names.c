@@ -32,7 +32,7 @@ struct span name_loosen(struct span name, struct arena *arena)
         name.size--;
     const char *copy = arena_string(arena, name);
     if (!copy)
-        return (struct span){0};
+        return (struct span){};
     struct value text = text_normalize(value_text(copy, name.size), arena);
     return value_span(text_lower(text_upper(text, arena), arena));
 }
@@ -74,7 +74,7 @@ bool name_index_init(struct name_index *index, struct names names)
 void name_index_release(struct name_index *index)
 {
     arena_release(&index->arena);
-    *index = (struct name_index){0};
+    *index = (struct name_index){};
 }
 
 enum name_match name_index_find(const struct name_index *index, struct span name, size_t *place)
@@ -83,7 +83,7 @@ enum name_match name_index_find(const struct name_index *index, struct span name
         return NAME_UNKNOWN;
     const struct name_slot *slot = slot_for(index->exact, index->mask, name);
     if (!slot->uses) {
-        struct arena scratch = {0};
+        struct arena scratch = {};
         slot = slot_for(index->loose, index->mask, name_loosen(name, &scratch));
         arena_release(&scratch);
     }
@@ -117,7 +117,7 @@ static size_t edit_distance(struct span left, struct span right)
 
 const char *names_nearest(struct names names, struct span name)
 {
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     size_t least = SIZE_MAX;
     name.size = size_min(name.size, COMPARED_BYTES);
     for (size_t i = 0; i < names.count; i++) {
@@ -143,18 +143,18 @@ void names_encode(struct names names, struct buffer *out)
 
 void names_encode_optional(const char *text, struct buffer *out)
 {
-    names_encode((struct names){text != NULL, &text}, out);
+    names_encode((struct names){text != nullptr, &text}, out);
 }
 
 struct names names_decode(struct reader *in, struct arena *arena)
 {
     uint64_t count = reader_varint(in);
-    const char **items = NULL;
+    const char **items = nullptr;
     if (count <= reader_left(in))
         items = (const char **)arena_zeroed(arena, count, sizeof *items);
     if (!items) {
         reader_damage(in);
-        return (struct names){0};
+        return (struct names){};
     }
     for (size_t i = 0; i < count; i++) {
         items[i] = arena_string(arena, reader_sized(in));
@@ -167,5 +167,5 @@ struct names names_decode(struct reader *in, struct arena *arena)
 const char *names_decode_optional(struct reader *in, struct arena *arena)
 {
     struct names names = names_decode(in, arena);
-    return names.count ? names.items[0] : NULL;
+    return names.count ? names.items[0] : nullptr;
 }

@@ -29,10 +29,10 @@ enum name_match name_index_find(const struct name_index *index, struct span name
 /* The form in which names that differ only in those ways are equal. */
 struct span name_loosen(struct span name, struct arena *arena);
 
-/* The name that `name` is most likely a slip for, or NULL if none is near. */
+/* The name that `name` is most likely a slip for, or null if none is near. */
 const char *names_nearest(struct names names, struct span name);
 
-/* A count, then each name with its size. An optional text, which may be NULL, is a list of none or
+/* A count, then each name with its size. An optional text, which may be null, is a list of none or
  * one. What is decoded lives in `arena`. */
 void names_encode(struct names names, struct buffer *out);
 void names_encode_optional(const char *text, struct buffer *out);

@@ -22,7 +22,7 @@ void row_batch_release(struct row_batch *batch)
 {
     memory_free(batch->columns);
     arena_release(&batch->arena);
-    batch->columns = NULL;
+    batch->columns = nullptr;
 }
 
 void row_batch_clear(struct row_batch *batch)

@@ -10,7 +10,7 @@ struct sink {
     void (*encode)(struct sink *sink, const struct rows *rows, struct buffer *out);
 
     /* Optional: write() for a sink with slow work, such as compressing. It passes `turns` on,
-     * unless that is NULL, as soon as the next stretch may come, and does that work afterwards. */
+     * unless that is null, as soon as the next stretch may come, and does that work afterwards. */
     bool (*write_and_pass)(struct sink *sink, struct span stretch, struct turns *turns);
 
     /* From one thread at a time, in order. A stretch is whole results of encode(), never empty. */

@@ -99,7 +99,7 @@ static bool open_first(struct inputs *inputs)
         if (inputs->first + 1 == inputs->count)
             break;
         source_close(input->source);
-        input->source = NULL;
+        input->source = nullptr;
         input->stage = STAGE_DONE;
     }
     if (!expects_header(inputs->request.options) || inputs->request.options->share_past)
@@ -119,9 +119,9 @@ struct inputs *inputs_open(struct names paths, const struct source_request *requ
         paths.count = size_min(paths.count, request->options->share_past);
     struct inputs *inputs = memory_zeroed(1, sizeof *inputs + paths.count * sizeof *inputs->list);
     if (!inputs)
-        return NULL;
-    pthread_mutex_init(&inputs->lock, NULL);
-    pthread_cond_init(&inputs->changed, NULL);
+        return nullptr;
+    pthread_mutex_init(&inputs->lock, nullptr);
+    pthread_cond_init(&inputs->changed, nullptr);
     inputs->request = *request;
     inputs->count = paths.count;
     inputs->end = paths.count;
@@ -130,7 +130,7 @@ struct inputs *inputs_open(struct names paths, const struct source_request *requ
         inputs->list[i].path = paths.items[i];
     if (!survey_inputs(inputs) || !open_first(inputs)) {
         inputs_free(inputs);
-        return NULL;
+        return nullptr;
     }
     const struct source *first = inputs_first(inputs);
     inputs->held_at_start = stream_footprint(first->stream);
@@ -233,7 +233,8 @@ static bool bind_first(struct inputs *inputs, struct source *source)
             continue;
         const char *nearest = names_nearest(source->header, span_of(columns.items[i]));
         inputs->sought[i].is_lacking = true;
-        inputs->sought[i].nearest = nearest ? arena_string(&inputs->arena, span_of(nearest)) : NULL;
+        inputs->sought[i].nearest =
+            nearest ? arena_string(&inputs->arena, span_of(nearest)) : nullptr;
     }
     return !failed() && (inputs->next < inputs->count || inputs_check_found(inputs));
 }

@@ -6,7 +6,7 @@
 #include "formats/source.h"
 
 /* Opens inputs up to the first that has a header. Borrows its arguments; no path means standard
- * input. NULL on failure, as when all input is empty. */
+ * input. null on failure, as when all input is empty. */
 struct inputs *inputs_open(struct names paths, const struct source_request *request);
 void inputs_free(struct inputs *inputs);
 
@@ -32,7 +32,7 @@ size_t inputs_footprint(const struct inputs *inputs, size_t threads);
 struct cursor *inputs_cursor(struct inputs *inputs);
 
 /* Instead of inputs_cursor(), on one thread: a cursor over just one input, which it opens now and
- * closes at its end. Ask for each input once, in order. NULL on failure. */
+ * closes at its end. Ask for each input once, in order. null on failure. */
 struct cursor *inputs_cursor_of(struct inputs *inputs, size_t index);
 size_t inputs_footprint_of_one(const struct inputs *inputs);
 

@@ -13,8 +13,8 @@
 
 enum {
     /* A thread that fails elsewhere tells nobody here, so waiting threads look for themselves. */
-    RECHECK_NANOSECONDS = 50000000,
-    SECOND_NANOSECONDS = 1000000000,
+    RECHECK_NANOSECONDS = 50'000'000,
+    SECOND_NANOSECONDS = 1'000'000'000,
 
     /* Threads that keep up with one decompressor; more are better spent on other inputs. */
     STREAM_READERS = 3,
@@ -72,7 +72,7 @@ static void close_input(struct inputs *inputs, size_t index)
 {
     struct input *input = &inputs->list[index];
     struct source *source = input->source;
-    input->source = NULL;
+    input->source = nullptr;
     if (source && !source->is_empty && index < inputs->end)
         input->pieces = source->piece_count(source);
     pthread_mutex_unlock(&inputs->lock);
@@ -95,7 +95,7 @@ static void detach(struct input_cursor *self, bool is_complete)
     struct input *input = &inputs->list[self->index];
     if (self->reader)
         self->reader->free(self->reader);
-    self->reader = NULL;
+    self->reader = nullptr;
     self->is_attached = false;
     pthread_mutex_lock(&inputs->lock);
     if (!is_complete)
@@ -214,7 +214,7 @@ static bool start_reading(struct input_cursor *self, size_t index, bool must_ope
     if (input->source->is_empty)
         return true;
     self->reader = input->source->reader(input->source);
-    return self->reader != NULL;
+    return self->reader != nullptr;
 }
 
 /* Finds the next work. */
@@ -292,7 +292,7 @@ struct cursor *inputs_cursor(struct inputs *inputs)
 {
     struct input_cursor *self = memory_alloc(sizeof *self);
     if (!self)
-        return NULL;
+        return nullptr;
     *self = (struct input_cursor){
         .cursor = {cursor_next, cursor_read, cursor_locate, cursor_free},
         .inputs = inputs,
@@ -308,7 +308,7 @@ struct cursor *inputs_cursor_of(struct inputs *inputs, size_t index)
 {
     struct cursor *cursor = inputs_cursor(inputs);
     if (!cursor)
-        return NULL;
+        return nullptr;
     self_of(cursor)->reads_one = true;
     struct input *input = &inputs->list[index];
     if (input->stage == STAGE_DONE)
@@ -317,5 +317,5 @@ struct cursor *inputs_cursor_of(struct inputs *inputs, size_t index)
     if (start_reading(self_of(cursor), index, input->stage == STAGE_WAITING))
         return cursor;
     cursor_free(cursor);
-    return NULL;
+    return nullptr;
 }

@@ -179,8 +179,8 @@ static void cursor_read(struct cursor *cursor, size_t column, const uint16_t *ro
     else if (rows)
         out->kinds = read_numbers(self, field, stride, out->cells);
     else /* a copy of the loops that has no selection to follow */
-        out->kinds =
-            read_numbers(self, field, (struct stride){stride.start, step, NULL, count}, out->cells);
+        out->kinds = read_numbers(self, field, (struct stride){stride.start, step, nullptr, count},
+                                  out->cells);
 }
 
 static void locate_in_chunk(const struct record_cursor *self, size_t record,
@@ -264,7 +264,7 @@ static struct cursor *records_reader(struct source *source)
     struct records *records = records_of(source);
     struct record_cursor *self = memory_zeroed(1, sizeof *self + records->chunk_size);
     if (!self)
-        return NULL;
+        return nullptr;
     self->cursor = (struct cursor){cursor_next, cursor_read, cursor_locate, cursor_free};
     self->records = records;
     return &self->cursor;
@@ -343,21 +343,21 @@ struct source *records_open(struct stream *stream, const struct source_request *
 {
     struct records *records = memory_zeroed(1, sizeof *records);
     if (!records)
-        return NULL;
+        return nullptr;
     records->stream = stream;
     records->options = request->options;
     records->source = (struct source){
         .bind = records_bind,
         .reader = records_reader,
         .piece_count = records_piece_count,
-        .cut = stream_is_plain_file(stream) ? records_cut : NULL,
+        .cut = stream_is_plain_file(stream) ? records_cut : nullptr,
         .describe = records_describe,
         .column_type = records_column_type,
         .free = records_free,
     };
     if (!record_layout_parse(&records->layout, request->options->record) || !find_start(records)) {
         records_free(&records->source);
-        return NULL;
+        return nullptr;
     }
     records->source.header = records->layout.names;
     size_t size = records->layout.size;

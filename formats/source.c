@@ -16,27 +16,24 @@ struct format {
 
 static bool is_parquet(struct span head, const struct read_options *options)
 {
-    return magic_is_parquet(head, options->record != NULL);
+    return magic_is_parquet(head, options->record != nullptr);
 }
 
-static bool is_records(struct span head, const struct read_options *options)
+static bool is_records(struct span, const struct read_options *options)
 {
-    (void)head;
-    return options->record != NULL;
+    return options->record != nullptr;
 }
 
-static bool is_partial(struct span head, const struct read_options *options)
+static bool is_partial(struct span head, const struct read_options *)
 {
-    (void)options;
     return magic_is_partial(head);
 }
 
-static struct source *refuse_partial(struct stream *stream, const struct source_request *request)
+static struct source *refuse_partial(struct stream *stream, const struct source_request *)
 {
-    (void)request;
     fail(STATUS_DATA, "%s: it is a partial result, not rows; finish it with `groupx merge`",
          stream_name(stream));
-    return NULL;
+    return nullptr;
 }
 
 static const struct format *format_of(struct span head, const struct read_options *options)
@@ -45,7 +42,7 @@ static const struct format *format_of(struct span head, const struct read_option
         {is_parquet, parquet_open, SIZE_MAX},
         {is_partial, refuse_partial, 0},
         {is_records, records_open, CHUNK_READER_MEMORY},
-        {NULL, csv_open, CHUNK_READER_MEMORY},
+        {nullptr, csv_open, CHUNK_READER_MEMORY},
     };
     const struct format *format = formats;
     while (format->fits && !format->fits(head, options))
@@ -66,7 +63,7 @@ struct source *source_open(const char *path, const struct source_request *reques
 struct source *source_over(struct stream *stream, const struct source_request *request)
 {
     struct span head;
-    struct source *source = NULL;
+    struct source *source = nullptr;
     size_t footprint = 0;
     if (stream && stream_peek(stream, MAGIC_SIZE, &head)) {
         footprint = source_reader_footprint(head, request);
@@ -74,12 +71,12 @@ struct source *source_over(struct stream *stream, const struct source_request *r
     }
     if (!source) {
         stream_free(stream);
-        return NULL;
+        return nullptr;
     }
     source->is_empty |= !head.size;
     source->stream = stream;
     source->reader_footprint = footprint;
-    source->places = NULL;
+    source->places = nullptr;
     return source;
 }
 
@@ -106,7 +103,7 @@ static bool is_same_header(struct names header, struct names columns)
 static bool has_demanded_columns(const void *context, struct names header)
 {
     const struct demand *demand = context;
-    struct name_index index = {0};
+    struct name_index index = {};
     bool has_all = name_index_init(&index, header);
     for (size_t i = 0, place; has_all && i < demand->columns.count; i++)
         has_all =
@@ -136,7 +133,7 @@ static bool fail_lacking(const struct source *source, struct span name)
 
 static bool find_places(struct source *source, struct names columns, bool allows_missing)
 {
-    struct name_index index = {0};
+    struct name_index index = {};
     bool is_matched = name_index_init(&index, source->header);
     for (size_t i = 0; is_matched && i < columns.count; i++) {
         struct span name = span_of(columns.items[i]);

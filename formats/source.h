@@ -11,7 +11,7 @@
 /* What a format needs to open an input. It outlives the source. */
 struct source_request {
     const struct read_options *options;
-    struct header_test header_test; /* `fits` is NULL where any header will do */
+    struct header_test header_test; /* `fits` is null where any header will do */
     size_t reader_memory;           /* what one reader should stay within, if the data allows */
     bool guesses_title; /* with no `fits`, passes over what seems a title instead of failing */
 };
@@ -60,11 +60,11 @@ struct source {
     size_t *places;
 };
 
-/* Opens `path` in the format that its content and the options call for. NULL on failure. */
+/* Opens `path` in the format that its content and the options call for. null on failure. */
 struct source *source_open(const char *path, const struct source_request *request);
 void source_close(struct source *source);
 
-/* The same for a stream at its start, which it owns even if it fails. NULL is a failure. */
+/* The same for a stream at its start, which it owns even if it fails. null is a failure. */
 struct source *source_over(struct stream *stream, const struct source_request *request);
 
 /* The memory that one reader takes for an input that starts with `head`. */
@@ -81,7 +81,7 @@ struct source_request source_later_request(const struct source_request *first,
 bool source_match(struct source *source, const struct demand *demand,
                   const struct read_options *options, uint64_t input);
 
-/* Each borrows the stream, which is at its start and outlives the source. NULL on failure. */
+/* Each borrows the stream, which is at its start and outlives the source. null on failure. */
 struct source *csv_open(struct stream *stream, const struct source_request *request);
 struct source *parquet_open(struct stream *stream, const struct source_request *request);
 struct source *records_open(struct stream *stream, const struct source_request *request);

@@ -3,7 +3,6 @@
 # The unit tests that try each target.
 KERNEL_TESTS = $(basename $(shell grep -lE 'cpu_choose|csv_oracle' tests/unit/*_test.c))
 ARM_ROOT = $(abspath $(BUILD))/arm64/root
-ARM_LIBRARIES = $(ARM_ROOT)/usr/lib/aarch64-linux-gnu:$(ARM_ROOT)/lib/aarch64-linux-gnu
 
 test-cross: test-neon test-avx512
 
@@ -11,10 +10,11 @@ $(BUILD)/arm64/.unpacked:
 	@scripts/arm64-libraries $(ARM_ROOT)
 	@touch $@
 
+# With Clang, since Debian's cross GCC is too old.
 test-neon: needs-cross $(BUILD)/arm64/.unpacked
 	@TEST_EMULATOR='qemu-aarch64 -L $(ARM_ROOT)' $(MAKE) run-kernel-tests BUILD=$(BUILD)/arm64 \
-	    CC='aarch64-linux-gnu-gcc --sysroot=$(ARM_ROOT)' AR=aarch64-linux-gnu-ar \
-	    CFLAGS=-O1 LDFLAGS=-Wl,-rpath-link=$(ARM_LIBRARIES)
+	    CC='clang-22 --target=aarch64-linux-gnu --sysroot=$(ARM_ROOT)' \
+	    CFLAGS=-O1 LDFLAGS=-fuse-ld=lld
 
 # Every feature is said to be there, so that the emulated kernels are chosen.
 test-avx512: needs-cross

@@ -6,7 +6,7 @@ FUZZ_LENGTH = $(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-seed=1 -runs
 FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
 test-fuzz: needs-fuzz
-	@$(MAKE) CC=clang BUILD=$(BUILD)/fuzz CFLAGS='$(FUZZ_CFLAGS)' CPPFLAGS=-DMEMORY_ALL_MALLOC \
+	@$(MAKE) CC=clang-22 BUILD=$(BUILD)/fuzz CFLAGS='$(FUZZ_CFLAGS)' CPPFLAGS=-DMEMORY_ALL_MALLOC \
 	    $(FUZZERS:%=fuzz-%)
 
 $(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(BUILD)/libgroupx.a

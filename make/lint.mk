@@ -10,7 +10,7 @@ PYTHON_FILES = $(sort $(filter %.py,$(LINTED)) $(call scripts_in,python3))
 # The analyzer follows each function's paths for this many steps. Its own default, 225,000, is
 # several times slower: `make lint ANALYZER_STEPS=225000 BUILD=build/deep`.
 ANALYZER_STEPS = 20000
-TIDY = clang-tidy --quiet \
+TIDY = clang-tidy-22 --quiet \
        $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS))
 TIDY_FLAGS_neon = --target=aarch64-linux-gnu -idirafter /usr/aarch64-linux-gnu/include \
                   -idirafter /usr/include
@@ -23,7 +23,7 @@ lint: needs-test needs-lint
 	    lint-format lint-includes lint-shell lint-python lint-c
 
 lint-format:
-	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
+	@$(if $(C_FILES),clang-format-22 --dry-run --Werror $(C_FILES))
 
 lint-includes:
 	@scripts/check-includes

@@ -47,7 +47,7 @@ static bool start_unpacker(struct block_codec *codec)
 bool block_pack(struct block_codec *codec, struct span block, struct buffer *out)
 {
     size_t bound = ZSTD_compressBound(block.size);
-    char *to = codec->packer || start_packer(codec) ? buffer_reserve(out, bound) : NULL;
+    char *to = codec->packer || start_packer(codec) ? buffer_reserve(out, bound) : nullptr;
     if (!to)
         return false;
     ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_compressionLevel,
@@ -70,7 +70,7 @@ bool block_unpack(struct block_codec *codec, struct span frame, struct buffer *o
     if (!size || size > UINT32_MAX)
         return fail(STATUS_DATA, "%s: damaged: a block has no valid header", name);
     out->size = 0;
-    char *to = codec->unpacker || start_unpacker(codec) ? buffer_reserve(out, size) : NULL;
+    char *to = codec->unpacker || start_unpacker(codec) ? buffer_reserve(out, size) : nullptr;
     if (!to)
         return false;
     size_t result = ZSTD_decompressDCtx(codec->unpacker, to, size, frame.data, frame.size);
@@ -86,5 +86,5 @@ void block_codec_release(struct block_codec *codec)
                   (codec->unpacker ? UNPACKER_FOOTPRINT : 0));
     ZSTD_freeCCtx(codec->packer);
     ZSTD_freeDCtx(codec->unpacker);
-    *codec = (struct block_codec){0};
+    *codec = (struct block_codec){};
 }

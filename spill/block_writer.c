@@ -71,7 +71,7 @@ ALWAYS_INLINE void remember_key(struct block_writer *writer, struct span key)
 }
 
 /* A key longer than a block fills one, so nothing is coded against it, and it is not copied. */
-static NEVER_INLINE bool add_slowly(struct block_writer *writer, struct span key,
+NEVER_INLINE static bool add_slowly(struct block_writer *writer, struct span key,
                                     struct span payload)
 {
     size_t shared = shared_prefix(buffer_span(&writer->key), key, 0);

@@ -15,7 +15,7 @@ struct combiner {
 /* Set the first three and zero the rest. */
 struct block_writer {
     struct block_sink *sink;
-    struct combiner *combiner; /* NULL keeps entries with equal keys apart */
+    struct combiner *combiner; /* null keeps entries with equal keys apart */
     size_t block_size;
 
     struct buffer block;

@@ -47,7 +47,7 @@ struct finisher *finisher_new(const struct group_format *format, struct stage *n
     const struct plan *plan = format->plan;
     struct finisher *self = memory_zeroed(1, sizeof *self);
     if (!self)
-        return NULL;
+        return nullptr;
     *self = (struct finisher){
         .format = format, .plan = plan, .next = next, .thread = thread, .share = SIZE_MAX};
     self->takes_best_rows = plan->query->form == QUERY_TOP || plan->query->form == QUERY_BOTTOM;
@@ -62,7 +62,7 @@ struct finisher *finisher_new(const struct group_format *format, struct stage *n
     if (self->keys && self->short_keys && self->records && self->projection)
         return self;
     finisher_free(self);
-    return NULL;
+    return nullptr;
 }
 
 void finisher_free(struct finisher *finisher)
@@ -122,7 +122,7 @@ static void finish_column(struct finisher *self, size_t index)
     column->kinds = kinds;
 }
 
-static NEVER_INLINE bool deliver(struct finisher *self)
+NEVER_INLINE static bool deliver(struct finisher *self)
 {
     group_keys_decode(self->plan, self->keys, &self->groups);
     for (size_t i = 0; i < self->plan->key_count; i++)
@@ -284,7 +284,7 @@ static void add_empty_total(struct finisher *self)
 bool finisher_run(struct finisher *finisher, uint64_t piece, struct merge *merge)
 {
     finisher->piece = piece;
-    finisher->record = NULL;
+    finisher->record = nullptr;
     finisher->allowance = finisher->share;
     if (!merge)
         add_empty_total(finisher);

@@ -82,7 +82,7 @@ struct gather *gather_new(const struct gather_options *options)
     const struct plan *plan = options->format->plan;
     struct gather *gather = memory_zeroed(1, sizeof *gather);
     if (!gather)
-        return NULL;
+        return nullptr;
     size_t inputs = 0;
     for (size_t i = 0; i < plan->state_count; i++)
         inputs = size_max(inputs, plan->states[i].input_count);
@@ -99,7 +99,7 @@ struct gather *gather_new(const struct gather_options *options)
     gather->all_cells = memory_zeroed(all_cells, sizeof *gather->all_cells);
     if (failed_here()) {
         gather_free(gather);
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < inputs; i++)
         gather->input_list[i] = &gather->inputs[i];
@@ -128,7 +128,7 @@ static struct vector vector_from(struct slice slice, size_t index)
 {
     struct vector vector = *slice.scanned->vectors[index];
     vector.cells += slice.first;
-    vector.codes = vector.dictionary ? vector.codes + slice.first : NULL;
+    vector.codes = vector.dictionary ? vector.codes + slice.first : nullptr;
     return vector;
 }
 
@@ -153,7 +153,7 @@ static void update_states(struct gather *gather, struct slice slice, struct aren
             .scratch = &gather->scratch,
             .cache = caches,
         });
-        caches = caches ? caches + state->type->cache_size : NULL;
+        caches = caches ? caches + state->type->cache_size : nullptr;
     }
     arena_reset(&gather->scratch);
 }
@@ -172,7 +172,7 @@ static bool add_past_table(struct gather *gather, struct slice slice)
     for (size_t key = 0; key < plan->key_count; key++)
         vector_flatten(&gather->keys[key], slice.count);
     arena_reset(&gather->loose_arena);
-    update_states(gather, slice, &gather->loose_arena, NULL);
+    update_states(gather, slice, &gather->loose_arena, nullptr);
     struct rows keys = {slice.count, plan->key_count, gather->keys};
     return group_entries_add(gather->options.format, &keys, gather->records, &gather->loose_arena,
                              gather->options.sorter);

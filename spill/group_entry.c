@@ -39,7 +39,7 @@ struct group_format group_format(const struct plan *plan)
     return format;
 }
 
-bool group_entry_damaged(void)
+bool group_entry_damaged()
 {
     return fail(STATUS_DATA, "a partial result is damaged: a state does not fit its query");
 }
@@ -62,7 +62,7 @@ ALWAYS_INLINE void encode_states(const struct group_format *format, const char *
 
 void group_absorb_bag(struct bag *into, struct reader *in)
 {
-    struct bag from = {0};
+    struct bag from = {};
     struct span bytes = reader_bytes(in, sizeof from);
     if (bytes.size == sizeof from)
         memcpy(&from, bytes.data, sizeof from);
@@ -82,7 +82,7 @@ static bool add_items(struct unloading *unloading, size_t index, const char *rec
     struct bag_walk walk = bag_walk((const void *)(record + state->offset));
     for (struct span item; bag_next(&walk, &item);) {
         struct buffer *out = sorter_begin(unloading->sorter);
-        char *to = out ? buffer_reserve(out, group_key.size + ITEM_TAG_SIZE) : NULL;
+        char *to = out ? buffer_reserve(out, group_key.size + ITEM_TAG_SIZE) : nullptr;
         if (!to)
             return false;
         copy_loosely(to, group_key.data, group_key.size);
@@ -117,7 +117,7 @@ static bool keep_group_key(struct unloading *unloading, struct span key)
 {
     unloading->group_key.size = 0;
     buffer_append(&unloading->group_key, key.data, key.size);
-    return unloading->group_key.data != NULL;
+    return unloading->group_key.data != nullptr;
 }
 
 ALWAYS_INLINE bool add_group(struct unloading *unloading, const struct rows *keys, size_t row,
@@ -179,7 +179,7 @@ bool group_entries_add(const struct group_format *format, const struct rows *key
     struct unloading unloading = {.format = format, .sorter = sorter};
     settle(format->plan, records, keys->count, arena);
     unloading.frames = memory_alloc(keys->width * FRAMED_ROWS * sizeof *unloading.frames);
-    bool is_whole = unloading.frames != NULL;
+    bool is_whole = unloading.frames != nullptr;
     for (size_t first = 0; is_whole && first < keys->count; first += FRAMED_ROWS)
         is_whole = format->has_bags ? add_groups(&unloading, keys, first, records, true)
                                     : add_groups(&unloading, keys, first, records, false);
@@ -226,7 +226,7 @@ struct combiner *group_combiner_new(const void *context)
     const struct group_format *format = context;
     struct group_combiner *self = memory_zeroed(1, sizeof *self + format->plan->state_size);
     if (!self)
-        return NULL;
+        return nullptr;
     self->combiner = (struct combiner){combiner_add, combiner_take, combiner_free};
     self->format = format;
     return &self->combiner;
@@ -257,7 +257,7 @@ bool group_entry_add_shifted(struct combiner *combiner, struct entry entry, uint
 {
     struct group_combiner *self = CONTAINER_OF(combiner, struct group_combiner, combiner);
     struct buffer *out = sorter_begin(sorter);
-    char *key = out ? buffer_reserve(out, entry.key.size) : NULL;
+    char *key = out ? buffer_reserve(out, entry.key.size) : nullptr;
     if (!key)
         return false;
     buffer_append(out, entry.key.data, entry.key.size);

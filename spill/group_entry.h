@@ -75,7 +75,7 @@ ALWAYS_INLINE bool group_entry_absorb(const struct group_format *format, char *r
 }
 
 /* Fails for an entry that no release writes, though its checksums hold. */
-bool group_entry_damaged(void);
+bool group_entry_damaged();
 
 /* Adds a saved entry with `shift` added to the input of every position in it. `combiner` is one
  * from group_combiner_new(). */

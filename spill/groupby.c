@@ -32,7 +32,7 @@ struct groupby {
 
 size_t groupby_thread_memory(const struct plan *plan)
 {
-    size_t sorts = 1 + (plan->query->sort != NULL) + (plan->query->pivot != NULL);
+    size_t sorts = 1 + (plan->query->sort != nullptr) + (plan->query->pivot != nullptr);
     return size_max(sorts, 2) * SORT_THREAD_MEMORY + 2 * gather_footprint(plan);
 }
 
@@ -41,7 +41,7 @@ struct groupby *groupby_new(const struct plan *plan, const struct spill_options 
     struct groupby *groupby =
         memory_zeroed(1, sizeof *groupby + options->threads * sizeof(struct groupby_lane));
     if (!groupby)
-        return NULL;
+        return nullptr;
     groupby->format = group_format(plan);
     groupby->options = *options;
     groupby->bag_stays = memory_zeroed(plan->state_count, sizeof *groupby->bag_stays);
@@ -58,14 +58,14 @@ struct groupby *groupby_new(const struct plan *plan, const struct spill_options 
     if (groupby->sort && groupby->bag_stays)
         return groupby;
     groupby_free(groupby);
-    return NULL;
+    return nullptr;
 }
 
 static void free_gathers(struct groupby *groupby)
 {
     for (size_t i = 0; i < groupby->options.threads; i++) {
         gather_free(groupby->lanes[i].gather);
-        groupby->lanes[i].gather = NULL;
+        groupby->lanes[i].gather = nullptr;
     }
 }
 
@@ -112,8 +112,9 @@ static bool mark_takeable_bags(const struct plan *plan, bool *takeable)
     for (size_t i = 0; i < plan->call_count; i++)
         takeable[plan->calls[i].state - plan->states] = plan->calls[i].state->type->has_bag;
     for (size_t i = 0; i < plan->call_count; i++)
-        takeable[plan->calls[i].state - plan->states] &= plan->calls[i].aggregate->take_all != NULL;
-    return memchr(takeable, true, plan->state_count) != NULL;
+        takeable[plan->calls[i].state - plan->states] &=
+            plan->calls[i].aggregate->take_all != nullptr;
+    return memchr(takeable, true, plan->state_count) != nullptr;
 }
 
 /* Selecting or hashing a bag's items is several times faster than sorting them, but needs all of a
@@ -190,7 +191,7 @@ static bool finish_range(void *context, size_t thread, uint64_t range, struct me
     if (!*finisher && (*finisher = finisher_new(&groupby->format, stage, thread)))
         finisher_share(*finisher, groupby->sort, finishing_share(groupby));
     bool is_whole = merge && *finisher &&
-                    finisher_run(*finisher, range, sort_is_empty(groupby->sort) ? NULL : merge);
+                    finisher_run(*finisher, range, sort_is_empty(groupby->sort) ? nullptr : merge);
     return stage->end_piece(stage, thread, range, is_whole);
 }
 
@@ -200,11 +201,11 @@ static bool finish_groups(struct groupby *groupby, const struct stage_options *o
     bool done = stage_drain(groupby->stage, options, groupby->sort, finish_range, groupby);
     for (size_t i = 0; i < groupby->options.threads; i++) {
         finisher_free(groupby->lanes[i].finisher);
-        groupby->lanes[i].finisher = NULL;
+        groupby->lanes[i].finisher = nullptr;
     }
     free_gathers(groupby);
     sort_free(groupby->sort);
-    groupby->sort = NULL;
+    groupby->sort = nullptr;
     return done;
 }
 

@@ -22,7 +22,7 @@ bool groupby_read(struct groupby *groupby, struct cursor_maker cursors, struct r
 bool groupby_write(struct groupby *groupby, struct sink_opener *opener);
 
 /* For saved partial results: the sort that holds the groups' entries, their format, and a
- * thread's table, which is NULL on failure. */
+ * thread's table, which is null on failure. */
 struct sort *groupby_sort(struct groupby *groupby);
 const struct group_format *groupby_format(const struct groupby *groupby);
 struct gather *groupby_gather(struct groupby *groupby, size_t thread);

@@ -32,7 +32,7 @@ enum {
     READY_ENTRIES = 64,
 };
 
-_Static_assert(MERGE_MOST_SOURCES <= LEAF_MASK, "a leaf's number must fit in a player");
+static_assert(MERGE_MOST_SOURCES <= LEAF_MASK, "a leaf's number must fit in a player");
 
 #define CODE_SAME ENDS_HERE
 #define CODE_END (~(uint64_t)LEAF_MASK)
@@ -146,7 +146,7 @@ static uint64_t advance(struct leaf *leaf)
 }
 
 /* Returns the smaller, and leaves the other in `waiting`, coded against it. */
-static NEVER_INLINE uint64_t break_tie(const struct tree *tree, uint64_t rising, uint64_t *waiting)
+NEVER_INLINE static uint64_t break_tie(const struct tree *tree, uint64_t rising, uint64_t *waiting)
 {
     struct span left = buffer_span(&tree->leaves[rising & LEAF_MASK].key);
     struct span right = buffer_span(&tree->leaves[*waiting & LEAF_MASK].key);
@@ -231,19 +231,19 @@ struct merge *merge_new(struct block_source *const *sources, size_t count, struc
 {
     struct tree *tree = memory_alloc(sizeof *tree);
     if (!tree)
-        return NULL;
-    tree->merge = (struct merge){0};
+        return nullptr;
+    tree->merge = (struct merge){};
     tree->last_code = CODE_END;
     tree->has_started = false;
     tree->leaves = memory_zeroed(count + 1, sizeof *tree->leaves);
     tree->losers = memory_zeroed(width_for(count + 1), sizeof *tree->losers);
-    tree->count = tree->leaves != NULL;
+    tree->count = tree->leaves != nullptr;
     bool is_whole = tree->leaves && tree->losers;
     for (size_t i = 0; is_whole && i < count; i++)
         is_whole = add_leaf(tree, sources[i], range);
     if (!is_whole) {
         merge_free(&tree->merge);
-        return NULL;
+        return nullptr;
     }
     buffer_append(&tree->leaves->key, range.high.data, range.high.size);
     tree->width = width_for(tree->count);

@@ -26,7 +26,7 @@ bool notation_watch_init(struct notation_watch *watch, const struct plan *plan, 
     watch->plan = plan;
     watch->keeps_notations = has_one_input && !plan->query->select;
     watch->findings = memory_zeroed(plan->results.names.count, sizeof *watch->findings);
-    return watch->findings != NULL;
+    return watch->findings != nullptr;
 }
 
 void notation_watch_release(struct notation_watch *watch)
@@ -116,7 +116,7 @@ static bool has_both(unsigned findings, unsigned both)
 
 bool notation_watch_check(const struct notation_watch *watch, enum notation_keeping keeping)
 {
-    struct names names = watch->findings ? watch->plan->results.names : (struct names){0};
+    struct names names = watch->findings ? watch->plan->results.names : (struct names){};
     for (size_t column = 0; column < names.count; column++) {
         unsigned found = watch->findings[column];
         bool is_mixed = has_both(found, NEEDS_POINT | SHOWS_COMMA) ||

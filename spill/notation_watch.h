@@ -17,7 +17,7 @@ struct notation_watch {
 bool notation_watch_init(struct notation_watch *watch, const struct plan *plan, bool has_one_input);
 void notation_watch_release(struct notation_watch *watch);
 
-/* From any thread. Takes NULL too. */
+/* From any thread. Takes null too. */
 void notation_watch_rows(const struct notation_watch *watch, const struct scanned *scanned,
                          size_t count);
 

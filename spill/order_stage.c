@@ -158,7 +158,7 @@ struct stage *order_stage_new(const struct stage_options *options,
     struct order_stage *self =
         memory_zeroed(1, sizeof *self + options->threads * sizeof(struct order_lane));
     if (!self)
-        return NULL;
+        return nullptr;
     uint64_t limit = options->plan->query->limit;
     self->stage = (struct stage){add, stage_end_collected, finish, free_stage, NO_LIMIT};
     self->options = *options;
@@ -175,5 +175,5 @@ struct stage *order_stage_new(const struct stage_options *options,
     if (self->sort)
         return &self->stage;
     free_stage(&self->stage);
-    return NULL;
+    return nullptr;
 }

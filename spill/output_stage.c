@@ -64,10 +64,10 @@ struct stage *output_stage_new(const struct stage_options *options,
 {
     struct output_stage *output =
         memory_zeroed(1, sizeof *output + options->threads * sizeof(struct output_lane));
-    struct sink *sink = output ? options->opener->open(options->opener, columns) : NULL;
+    struct sink *sink = output ? options->opener->open(options->opener, columns) : nullptr;
     if (!sink) {
         memory_free(output);
-        return NULL;
+        return nullptr;
     }
     output->stage = (struct stage){add, end_piece, finish, free_stage, options->plan->query->limit};
     output->sink = sink;

@@ -80,7 +80,7 @@ static bool hold_row(struct partition *self, size_t thread, const struct scanned
     struct partition_lane *lane = &self->lanes[thread];
     struct sorter *sorter = sort_sorter(self->waiting, thread);
     struct span key = key_of_row(self, &lane->hash, scanned, row);
-    struct buffer *out = key.size ? sorter_begin(sorter) : NULL;
+    struct buffer *out = key.size ? sorter_begin(sorter) : nullptr;
     if (!out)
         return false;
     scanned_encode_position(scanned, row, out);
@@ -107,9 +107,8 @@ static bool take_batch(void *context, size_t thread, const struct scanned *scann
     return true;
 }
 
-static bool deal_waiting(void *context, size_t thread, uint64_t range, struct merge *merge)
+static bool deal_waiting(void *context, size_t thread, uint64_t, struct merge *merge)
 {
-    (void)range;
     struct partition *self = context;
     struct sorter *sorter = sort_sorter(self->parts, thread);
     for (struct merged merged; merge && merge_next(merge, &merged);) {
@@ -130,7 +129,7 @@ static bool deal_by_sample(struct partition *self)
     bool done = sort_seal(self->waiting) &&
                 sort_drain(self->waiting, self->options.threads, SIZE_MAX, deal_waiting, self);
     sort_free(self->waiting);
-    self->waiting = NULL;
+    self->waiting = nullptr;
     return done;
 }
 

@@ -34,9 +34,8 @@ void part_hash_release(struct part_hash *hash)
     arena_release(&hash->scratch);
 }
 
-static size_t part_size(const void *context, struct span key)
+static size_t part_size(const void *, struct span key)
 {
-    (void)context;
     return size_min(key.size, PART_SIZE);
 }
 
@@ -81,10 +80,8 @@ bool part_entries_next(struct part_entries *entries, struct entry *entry)
     return true;
 }
 
-static bool write_range(void *context, size_t thread, uint64_t range, struct merge *merge)
+static bool write_range(void *context, size_t, uint64_t, struct merge *merge)
 {
-    (void)thread;
-    (void)range;
     struct part_writing *writing = context;
     struct part_entries entries = {.merge = merge};
     entries.has_next = merge && merge_next(merge, &entries.next);

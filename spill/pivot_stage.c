@@ -81,9 +81,8 @@ static bool add_heading(const struct pivot_stage *self, struct heading_set *set,
     return true;
 }
 
-static bool add(struct stage *stage, size_t thread, uint64_t piece, const struct rows *rows)
+static bool add(struct stage *stage, size_t thread, uint64_t, const struct rows *rows)
 {
-    (void)piece;
     struct pivot_stage *self = pivot_of(stage);
     const struct plan *plan = self->options.plan;
     struct pivot_lane *lane = &self->lanes[thread];
@@ -178,7 +177,7 @@ static bool deliver(void *context, size_t thread, uint64_t piece, struct merge *
     struct pivot_stage *self = context;
     struct stage *next = self->next;
     struct row_batch batch;
-    struct span row_key = {0};
+    struct span row_key = {};
     bool going = row_batch_init(&batch, self->columns.names.count, BATCH_ROWS) && merge;
     for (struct merged merged; going && next->wanted && merge_next(merge, &merged);) {
         struct span key = merged.entry.key;
@@ -201,7 +200,7 @@ static bool finish(struct stage *stage)
     if (!name_columns(self) || !sort_seal(self->sort))
         return false;
     size_t order_count = 0;
-    const struct plan_order *order = NULL;
+    const struct plan_order *order = nullptr;
     if (plan->query->sort)
         order = plan_order_pivot(plan, self->columns.names, &order_count, &self->arena);
     if (failed())
@@ -238,7 +237,7 @@ struct stage *pivot_stage_new(const struct stage_options *options)
     struct pivot_stage *self =
         memory_zeroed(1, sizeof *self + options->threads * sizeof(struct pivot_lane));
     if (!self)
-        return NULL;
+        return nullptr;
     self->stage = (struct stage){add, stage_end_collected, finish, free_stage, NO_LIMIT};
     self->options = *options;
     self->options.memory = options->memory / 2;
@@ -254,5 +253,5 @@ struct stage *pivot_stage_new(const struct stage_options *options)
     if (self->sort)
         return &self->stage;
     free_stage(&self->stage);
-    return NULL;
+    return nullptr;
 }

@@ -66,8 +66,8 @@ ALWAYS_INLINE void widen_range(half_window *lowest, half_window *highest, const 
 
 static struct window_survey survey(const char *entries, struct stretch stretch)
 {
-    half_window lowest[2] = {~(half_window){0}, ~(half_window){0}};
-    half_window highest[2] = {0};
+    half_window lowest[2] = {~(half_window){}, ~(half_window){}};
+    half_window highest[2] = {};
     size_t longest_key = 0;
     for (size_t i = 0; i < stretch.count; i++) {
         size_t ahead = size_min(i + PREFETCH_AHEAD, stretch.count - 1);

@@ -44,7 +44,7 @@ static void pick_bounds(const struct sample *samples, size_t count, size_t wante
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += samples[i].bytes;
-    struct span last = {0};
+    struct span last = {};
     uint64_t gathered = 0;
     for (size_t i = 0; i < count; gathered += samples[i++].bytes) {
         if (gathered <= total / wanted)
@@ -74,7 +74,7 @@ bool ranges_choose(const struct run *runs, size_t count, size_t wanted,
     wanted = size_min(wanted, size_max(most, options->threads));
     if (wanted < 2 || !marks)
         return true;
-    struct buffer samples = {0};
+    struct buffer samples = {};
     take_samples(runs, count, size_max(marks / wanted / SAMPLES_PER_RANGE, 1), &samples);
     size_t sample_count = samples.size / sizeof(struct sample);
     if (sample_count) {

@@ -7,11 +7,11 @@ static void read_on_thread(void *context, size_t thread)
 {
     const struct reading *reading = context;
     struct cursor *cursor = reading->cursors.make(reading->cursors.context);
-    struct scan *scan = cursor ? scan_new(reading->plan, cursor, reading->judge) : NULL;
+    struct scan *scan = cursor ? scan_new(reading->plan, cursor, reading->judge) : nullptr;
     struct scanned scanned;
     while (scan && scan_next(scan, &scanned) && reading->take(reading->context, thread, &scanned))
         continue;
-    reading->take(reading->context, thread, NULL);
+    reading->take(reading->context, thread, nullptr);
     if (scan)
         scan_free(scan);
     if (cursor)

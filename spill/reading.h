@@ -8,8 +8,8 @@ struct spill_options {
     size_t memory;        /* for tables, runs and merging on all threads together */
     uint64_t buffer_rows; /* also spill at this many groups; zero for never */
     const char *temp_directory;
-    struct run_witness *witness;            /* for --keep-runs; may be NULL */
-    const struct notation_watch *notations; /* sees the rows that are copied; may be NULL */
+    struct run_witness *witness;            /* for --keep-runs; may be null */
+    const struct notation_watch *notations; /* sees the rows that are copied; may be null */
 };
 
 /* Makes the cursor of one thread. */
@@ -23,7 +23,7 @@ struct reading {
     struct cursor_maker cursors;
     struct row_judge *judge;
 
-    /* Gets each batch until it returns false, and then NULL, however the thread's reading ended. */
+    /* Gets each batch until it returns false, and then null, however the thread's reading ended. */
     bool (*take)(void *context, size_t thread, const struct scanned *scanned);
     void *context;
 };

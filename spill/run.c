@@ -26,7 +26,7 @@ void run_thin(struct run *run)
     if (run_mark_count(run) < 2)
         return;
     struct run dense = *run;
-    run->marks = run->keys = (struct buffer){0};
+    run->marks = run->keys = (struct buffer){};
     run->stride *= 2;
     size_t phase = run_mark_count(&dense) > 2 && (run->bytes & run->stride);
     for (size_t i = 0; i < run_mark_count(&dense); i += i ? 2 : 2 - phase)
@@ -51,7 +51,7 @@ static bool put_block(struct block_sink *sink, struct span block)
 {
     struct run_writer *writer = CONTAINER_OF(sink, struct run_writer, sink);
     struct run *run = &writer->run;
-    struct mark mark = {0};
+    struct mark mark = {};
     if (!store_append(writer->access, block, &mark.link))
         return false;
     if (run_index_footprint(run) > writer->index_limit)
@@ -101,7 +101,7 @@ static size_t mark_before(const struct run *run, struct span low)
 struct run_reader run_reader(struct store_access *access, const struct run *run)
 {
     struct run_reader reader = {.source = {next_block, "a spilled run"}, .access = access};
-    run_reader_seek(&reader, run, (struct span){0});
+    run_reader_seek(&reader, run, (struct span){});
     return reader;
 }
 

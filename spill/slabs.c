@@ -28,7 +28,7 @@ static bool add_slab(struct slabs *slabs, size_t least)
     size_t usual = size_min(size_max(slabs->footprint / 4, SMALLEST_SLAB), LARGEST_SLAB);
     size_t size = size_max(least, usual);
     struct slab *slab = memory_alloc(sizeof *slab);
-    char *bytes = slab ? memory_alloc(size) : NULL;
+    char *bytes = slab ? memory_alloc(size) : nullptr;
     if (!bytes) {
         memory_free(slab);
         return false;
@@ -46,7 +46,7 @@ char *slabs_alloc(struct slabs *slabs, size_t size)
     size_t needed = sizeof(struct slab *) + size;
     struct slab *slab = slabs->newest;
     if ((!slab || needed > slab->size - slab->used) && !add_slab(slabs, needed))
-        return NULL;
+        return nullptr;
     slab = slabs->newest;
     char *start = slab->bytes + slab->used;
     slab->used += needed;

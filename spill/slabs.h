@@ -9,7 +9,7 @@ struct slabs {
     size_t footprint; /* of all the slabs that it has had */
 };
 
-/* Followed by READ_SLACK; NULL after a failure. */
+/* Followed by READ_SLACK; null after a failure. */
 char *slabs_alloc(struct slabs *slabs, size_t size);
 
 /* From any thread, and at most once for a block. */

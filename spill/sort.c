@@ -67,10 +67,10 @@ struct sort *sort_new(const struct sort_options *options)
 {
     struct sort *sort = memory_zeroed(1, sizeof *sort + options->threads * sizeof(struct lane));
     if (!sort)
-        return NULL;
+        return nullptr;
     sort->options = *options;
-    pthread_mutex_init(&sort->lock, NULL);
-    pthread_cond_init(&sort->range_ended, NULL);
+    pthread_mutex_init(&sort->lock, nullptr);
+    pthread_cond_init(&sort->range_ended, nullptr);
     sort->store = store_new(options->temp_directory);
     size_t share = size_max(options->memory / options->threads, SORT_THREAD_MEMORY);
     for (; sort->lane_count < options->threads; sort->lane_count++) {
@@ -78,7 +78,7 @@ struct sort *sort_new(const struct sort_options *options)
             .store = sort->store,
             .memory = share - THREAD_OVERHEAD,
             .threads = options->threads,
-            .combiner = options->combiner_new ? options->combiner_new(options->context) : NULL,
+            .combiner = options->combiner_new ? options->combiner_new(options->context) : nullptr,
             .most = options->most,
             .always_spills = options->always_spills,
             .witness = options->witness,
@@ -89,7 +89,7 @@ struct sort *sort_new(const struct sort_options *options)
     if (!failed())
         return sort;
     sort_free(sort);
-    return NULL;
+    return nullptr;
 }
 
 void sort_free(struct sort *sort)
@@ -228,7 +228,7 @@ void sort_await_earlier_ranges(struct sort *sort, size_t thread)
 static struct key_range range_at(const struct draining *draining, size_t index)
 {
     const struct span *bounds = (const void *)draining->bounds.data;
-    struct key_range range = {0};
+    struct key_range range = {};
     if (index)
         range.low = bounds[index - 1];
     if (index < draining->bounds.size / sizeof *bounds)
@@ -258,7 +258,7 @@ static void drain_ranges(void *context, size_t thread)
     struct draining *draining = context;
     struct sort *sort = draining->sort;
     size_t bound_count = draining->bounds.size / sizeof(struct span);
-    struct run_merge input = {0};
+    struct run_merge input = {};
     bool going = true;
     for (size_t index; (index = change_range(sort, thread, going)) <= bound_count;) {
         struct key_range range = range_at(draining, index);
@@ -269,8 +269,9 @@ static void drain_ranges(void *context, size_t thread)
                            ? run_merge_seek(&input, runs_of(sort), range)
                            : run_merge_init(&input, &sort_sorter(sort, thread)->access,
                                             runs_of(sort), run_count(sort), range, draining->fate);
-        going = draining->consume(draining->context, thread, index, is_open ? input.merge : NULL) &&
-                is_open;
+        going =
+            draining->consume(draining->context, thread, index, is_open ? input.merge : nullptr) &&
+            is_open;
         stats_add(STAT_RANGES_DONE, 1);
     }
     run_merge_release(&input);

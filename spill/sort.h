@@ -40,7 +40,7 @@ bool sort_is_empty(const struct sort *sort);
 bool sort_open(struct sort *sort, size_t thread, struct key_range range, struct run_merge *merge);
 
 /* Takes the entries of one key range. Ranges are numbered 0, 1, 2, ... in key order, and each
- * thread gets its ranges in rising order. `merge` is NULL if the range could not be opened. */
+ * thread gets its ranges in rising order. `merge` is null if the range could not be opened. */
 typedef bool range_consumer(void *context, size_t thread, uint64_t range, struct merge *merge);
 
 /* Runs `consume` on `threads` threads, at most those of the options. Ranges hold about

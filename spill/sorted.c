@@ -18,7 +18,7 @@
 #define WINDOW_ROWS (32 * KIB)
 #define WINDOW_BATCHES 2
 #define WINDOW_ROW_BYTES KIB /* fewer rows where the memory is not this much for each */
-#define WINDOW_NANOSECONDS 100000000
+#define WINDOW_NANOSECONDS 100'000'000
 
 /* Each window's sort, each table and the stages get one share of the memory. */
 #define SHARES 4
@@ -51,15 +51,15 @@ struct streaming {
     struct window full;
     struct window written; /* its keys from the bound on go into the next */
     struct stage *stage;
-    struct finisher *finisher; /* NULL where rows are only merged */
+    struct finisher *finisher; /* null where rows are only merged */
     uint64_t pieces;
 };
 
-static int64_t now(void)
+static int64_t now()
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+    return time.tv_sec * INT64_C(1'000'000'000) + time.tv_nsec;
 }
 
 static bool open_window(struct streaming *self, struct window *window)
@@ -69,7 +69,7 @@ static bool open_window(struct streaming *self, struct window *window)
         .memory = self->share,
         .temp_directory = self->options.temp_directory,
         .always_spills = self->options.buffer_rows != 0,
-        .combiner_new = self->finisher ? group_combiner_new : NULL,
+        .combiner_new = self->finisher ? group_combiner_new : nullptr,
         .context = &self->format,
     });
     if (window->sort && self->finisher)
@@ -87,7 +87,7 @@ static void release_window(struct window *window)
     gather_free(window->gather);
     sort_free(window->sort);
     buffer_release(&window->bound);
-    *window = (struct window){0};
+    *window = (struct window){};
 }
 
 static bool carry_over(const struct window *from, struct window *to)
@@ -105,7 +105,7 @@ static bool seal_window(struct window *window)
 {
     bool is_unloaded = !window->gather || gather_unload(window->gather);
     gather_free(window->gather);
-    window->gather = NULL;
+    window->gather = nullptr;
     return is_unloaded && sort_seal(window->sort);
 }
 
@@ -117,7 +117,7 @@ static bool write_below_bound(struct streaming *self, const struct window *windo
     bool done =
         sort_open(window->sort, 0, (struct key_range){.high = buffer_span(&window->bound)}, &input);
     if (done && self->finisher) {
-        done = finisher_run(self->finisher, piece, window->has_rows ? input.merge : NULL);
+        done = finisher_run(self->finisher, piece, window->has_rows ? input.merge : nullptr);
         done = stage->end_piece(stage, 0, piece, done);
     } else if (done) {
         done =
@@ -132,7 +132,7 @@ static bool write_window(struct streaming *self)
     bool is_carried = !self->written.sort || carry_over(&self->written, &self->full);
     release_window(&self->written);
     self->written = self->full;
-    self->full = (struct window){0};
+    self->full = (struct window){};
     return is_carried && seal_window(&self->written) && write_below_bound(self, &self->written);
 }
 
@@ -172,7 +172,7 @@ static bool read_batch(struct streaming *self, struct sorted_input *input, uint6
 
 static struct sorted_input *furthest_behind(const struct streaming *self)
 {
-    struct sorted_input *behind = NULL;
+    struct sorted_input *behind = nullptr;
     for (struct sorted_input *input = self->inputs; input < self->inputs + self->input_count;
          input++) {
         if (input->scan && (!behind || span_compare(buffer_span(&input->last_key),
@@ -182,7 +182,7 @@ static struct sorted_input *furthest_behind(const struct streaming *self)
     return behind;
 }
 
-/* NULL when all have ended, or on failure. */
+/* null when all have ended, or on failure. */
 static struct sorted_input *next_to_read(struct streaming *self)
 {
     const struct sorted_inputs *sources = self->sources;
@@ -191,7 +191,7 @@ static struct sorted_input *next_to_read(struct streaming *self)
         for (size_t i = 0; i < self->input_count; i++) {
             struct cursor *cursor = sources->open(sources->context, self->opened++);
             if (!sorted_input_open(&self->inputs[i], self->format.plan, cursor, self->judge))
-                return NULL;
+                return nullptr;
         }
     }
     return behind;
@@ -230,7 +230,7 @@ static void work_one_side(void *context, size_t side)
     if (side == 0) {
         fill_window(context);
     } else {
-        error_locate((struct position){0});
+        error_locate((struct position){});
         write_window(context);
     }
 }
@@ -292,7 +292,7 @@ bool sorted_run(const struct plan *plan, const struct spill_options *options,
     self.input_count = inputs->are_open_together ? inputs->count : 1;
     self.inputs = memory_zeroed(self.input_count, sizeof *self.inputs);
     struct stage_options staging = stage_options(plan, &self.options, opener, self.share);
-    self.stage = self.inputs ? stages_new(&staging) : NULL;
+    self.stage = self.inputs ? stages_new(&staging) : nullptr;
     if (self.stage && plan->query->form != QUERY_ROWS)
         self.finisher = finisher_new(&self.format, self.stage, 0);
     bool done =

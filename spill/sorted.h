@@ -12,7 +12,7 @@ struct sorted_inputs {
     bool are_open_together;
     bool has_pipes;
 
-    /* The cursor of one input, which owns that input. NULL on failure. */
+    /* The cursor of one input, which owns that input. null on failure. */
     struct cursor *(*open)(void *context, size_t index);
     void *context;
 };

@@ -9,8 +9,8 @@ bool sorted_input_open(struct sorted_input *input, const struct plan *plan, stru
                        struct row_judge *judge)
 {
     *input = (struct sorted_input){.cursor = cursor};
-    input->scan = cursor ? scan_new(plan, cursor, judge) : NULL;
-    return input->scan != NULL;
+    input->scan = cursor ? scan_new(plan, cursor, judge) : nullptr;
+    return input->scan != nullptr;
 }
 
 void sorted_input_close(struct sorted_input *input)
@@ -22,7 +22,7 @@ void sorted_input_close(struct sorted_input *input)
     buffer_release(&input->last_key);
     buffer_release(&input->key);
     arena_release(&input->scratch);
-    *input = (struct sorted_input){0};
+    *input = (struct sorted_input){};
 }
 
 static bool repeats_keys(const struct plan *plan, const struct scanned *scanned, size_t row)
@@ -42,7 +42,7 @@ static bool repeats_keys(const struct plan *plan, const struct scanned *scanned,
 static struct excerpt describe_key(const struct plan *plan, struct span key, struct arena *scratch)
 {
     struct reader in = reader_of(key);
-    struct buffer text = {0};
+    struct buffer text = {};
     for (size_t i = 0; i < plan->key_count; i++) {
         buffer_string(&text, i ? ", " : "");
         value_format(key_decode(&in, plan->keys[i].style, scratch), &text);
@@ -63,8 +63,8 @@ static void reorder_key(const struct plan *plan, struct span key, struct buffer 
 
 static const char *remedy_for_disorder(struct sorted_input *input, const struct plan *plan)
 {
-    struct buffer earlier = {0};
-    struct buffer later = {0};
+    struct buffer earlier = {};
+    struct buffer later = {};
     reorder_key(plan, buffer_span(&input->last_key), &earlier, &input->scratch);
     reorder_key(plan, buffer_span(&input->key), &later, &input->scratch);
     bool fits_other = span_compare(buffer_span(&earlier), buffer_span(&later)) <= 0;

@@ -91,7 +91,7 @@ bool sorter_make_room(struct sorter *sorter)
         size_t rest = sorter->flush_size - size_min(taken, sorter->flush_size);
         extra += (size_t)((uint128)rest * entries->size / taken);
     }
-    return buffer_reserve(entries, extra) != NULL;
+    return buffer_reserve(entries, extra) != nullptr;
 }
 
 bool sorter_end_with(struct sorter *sorter, struct entry entry)
@@ -106,7 +106,7 @@ bool sorter_end_with(struct sorter *sorter, struct entry entry)
 /* The run whose marks stand closest together, if any has two. */
 static struct run *densest_run(const struct sorter *sorter)
 {
-    struct run *densest = NULL;
+    struct run *densest = nullptr;
     for (size_t i = 0; i < sorter_run_count(sorter); i++) {
         struct run *run = &sorter_runs(sorter)[i];
         if (run_mark_count(run) > 1 && (!densest || run->bytes / run_mark_count(run) <
@@ -162,7 +162,7 @@ bool sorter_merge(struct sorter *sorter, struct run *runs, size_t count)
     sorter->writer.block_size = BLOCK_SIZE;
     struct run_merge input;
     bool is_whole =
-        run_merge_init(&input, &sorter->access, runs, count, (struct key_range){0}, RUNS_CONSUMED);
+        run_merge_init(&input, &sorter->access, runs, count, (struct key_range){}, RUNS_CONSUMED);
     uint64_t left = sorter->options.most ? sorter->options.most : UINT64_MAX;
     for (struct merged merged; is_whole && left && merge_next(input.merge, &merged); left--)
         is_whole = block_writer_add(&sorter->writer, merged.entry.key, merged.entry.payload);
@@ -205,7 +205,7 @@ static uint64_t *sort_entries(struct sorter *sorter)
     uint64_t *handles =
         (void *)buffer_reserve(&sorter->handles, sorter->count * SORTER_HANDLE_BYTES);
     if (!handles || failed_here())
-        return NULL;
+        return nullptr;
     const char *entries = sorter->entries.data;
     for (size_t i = 0, offset = 0; i < sorter->count; i++) {
         handles[i] = offset;

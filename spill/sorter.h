@@ -15,10 +15,10 @@ struct sorter_options {
     struct store *store;
     size_t memory;
     size_t threads;              /* of the whole sort */
-    struct combiner *combiner;   /* owned by the sorter; may be NULL */
+    struct combiner *combiner;   /* owned by the sorter; may be null */
     uint64_t most;               /* only this many of the smallest keys matter; zero for all */
     bool always_spills;          /* keeps no run in memory */
-    struct run_witness *witness; /* may be NULL */
+    struct run_witness *witness; /* may be null */
 };
 
 /* The fields are private to spill/; they stand here so that adding an entry is inlined. */
@@ -55,7 +55,7 @@ static inline struct buffer *sorter_begin(struct sorter *sorter)
     sorter->entry_start = sorter->entries.size;
     if (UNLIKELY(sorter->entries.capacity - sorter->entries.size < SORTER_ENTRY_ROOM) &&
         !sorter_make_room(sorter))
-        return NULL;
+        return nullptr;
     __builtin_prefetch(sorter->entries.data + sorter->entries.size + SORTER_ENTRY_ROOM / 4, 1);
     sorter->entries.size += sizeof(struct entry_sizes);
     return &sorter->entries;

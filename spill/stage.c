@@ -47,10 +47,7 @@ bool stage_add_merged(struct stage *stage, size_t thread, uint64_t piece, struct
     return stage->end_piece(stage, thread, piece, going);
 }
 
-bool stage_end_collected(struct stage *stage, size_t thread, uint64_t piece, bool is_whole)
+bool stage_end_collected(struct stage *, size_t, uint64_t, bool is_whole)
 {
-    (void)stage;
-    (void)thread;
-    (void)piece;
     return is_whole;
 }

@@ -37,7 +37,7 @@ static inline struct stage_options stage_options(const struct plan *plan,
     return (struct stage_options){plan, opener, options->threads, memory, options->temp_directory};
 }
 
-/* The first of the stages that the plan needs. NULL on failure. */
+/* The first of the stages that the plan needs. null on failure. */
 struct stage *stages_new(const struct stage_options *options);
 
 /* The stages after any pivot. They borrow `columns` and `order`. */

@@ -28,7 +28,7 @@ struct store *store_new(const char *temp_directory)
 {
     struct store *store = memory_alloc(sizeof *store);
     if (!store)
-        return NULL;
+        return nullptr;
     *store = (struct store){
         .directory = temp_directory,
         .lock = PTHREAD_MUTEX_INITIALIZER,

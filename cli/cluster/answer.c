@@ -26,7 +26,7 @@ bool answer_greet(int descriptor)
 
 bool answer_report(int descriptor, const struct report *report)
 {
-    struct buffer out = {0};
+    struct buffer out = {};
     buffer_varint(&out, report->status);
     names_encode_optional(report->message, &out);
     for (size_t i = 0; i < STAT_COUNT; i++)
@@ -113,7 +113,7 @@ static bool read_report(struct answer *answer, int file, uint64_t size, struct a
     uint64_t start = size - ENDING_SIZE - report_size;
     answer->partial_start = GREETING_SIZE;
     answer->partial_size = start - GREETING_SIZE;
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     char *to = buffer_reserve(&bytes, report_size);
     bool is_read = to &&
                    file_read_at(file, to, report_size, start, answer->name) == (long)report_size &&

@@ -16,7 +16,7 @@ struct report {
     const char *message;
     uint64_t counters[STAT_COUNT];
     bool has_plan;                /* false on a host whose files are all empty */
-    const char *first_bad_row;    /* NULL if none was skipped */
+    const char *first_bad_row;    /* null if none was skipped */
     struct names unmatched;       /* patterns that found no file */
     struct names lacking_columns; /* that none of its files has */
     struct names notes;           /* a topic and a message in turn */
@@ -27,7 +27,7 @@ bool answer_report(int descriptor, const struct report *report);
 
 struct answer {
     const char *name; /* of the host or task */
-    const char *path; /* NULL until the answer has come */
+    const char *path; /* null until the answer has come */
     bool has_greeted;
     bool is_whole; /* if not, the task never ran or did not reach its end */
     uint64_t partial_start;

@@ -18,7 +18,7 @@ bool cluster_expect(struct cluster *cluster, size_t count)
 {
     cluster->answers = arena_zeroed(&cluster->arena, count, sizeof *cluster->answers);
     cluster->answer_count = cluster->answers ? count : 0;
-    return cluster->answers != NULL;
+    return cluster->answers != nullptr;
 }
 
 static bool is_listed(struct names names, const char *name)
@@ -76,7 +76,7 @@ static bool pass_notes_on(const struct cluster *self)
             note_about(notes.items[at], "%s: %s", self->answers[i].name, notes.items[at + 1]);
     }
     note_board_free(board);
-    return board != NULL;
+    return board != nullptr;
 }
 
 static bool add_up(struct cluster *self, const struct answer *answer)
@@ -119,7 +119,7 @@ static bool merge_answers(struct cluster *self)
     }
     if (self->job.plan)
         plan_free(self->job.plan);
-    self->job.plan = NULL;
+    self->job.plan = nullptr;
     return merging_run(&self->job, &self->outcome, streams);
 }
 
@@ -157,7 +157,7 @@ static bool run(struct cluster *self)
 
 bool cluster_run(const struct options *options)
 {
-    struct cluster self = {0};
+    struct cluster self = {};
     job_start(&self.job, options);
     bool succeeded = run(&self);
     launcher_release(&self.launcher, succeeded);

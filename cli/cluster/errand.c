@@ -81,9 +81,9 @@ static bool decode_fields(struct errand *errand, struct span bytes, struct arena
 /* Compressing keeps a long list of files within a command line, and adds a checksum. */
 bool errand_encode(const struct errand *errand, struct buffer *out)
 {
-    struct buffer fields = {0};
-    struct buffer frame = {0};
-    struct block_codec codec = {0};
+    struct buffer fields = {};
+    struct buffer frame = {};
+    struct block_codec codec = {};
     encode_fields(errand, &fields);
     if (!failed())
         block_pack(&codec, buffer_span(&fields), &frame);
@@ -102,9 +102,9 @@ static unsigned digit_value(char digit)
 
 bool errand_decode(struct errand *errand, struct span digits, struct arena *arena)
 {
-    struct buffer frame = {0};
-    struct buffer fields = {0};
-    struct block_codec codec = {0};
+    struct buffer frame = {};
+    struct buffer fields = {};
+    struct block_codec codec = {};
     for (size_t i = 0; i + 1 < digits.size; i += 2)
         buffer_byte(&frame,
                     (int)(digit_value(digits.data[i]) << 4 | digit_value(digits.data[i + 1])));

@@ -28,7 +28,7 @@ struct errand {
 /* Copies those of the user's settings that concern a task of the errand's command. */
 bool errand_inherit(struct errand *errand, const struct arguments *arguments, struct arena *arena);
 
-/* Adds a setting, after errand_inherit(). Borrows `value`, and does nothing if that is NULL. */
+/* Adds a setting, after errand_inherit(). Borrows `value`, and does nothing if that is null. */
 void errand_add(struct errand *errand, enum option_id option, const char *value);
 
 /* Appends the digits, and leaves a NUL after them. */

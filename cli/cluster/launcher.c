@@ -71,7 +71,7 @@ static int tidy_up(void *context, bool has_succeeded)
         !spawn(&canceller, self->canceller, (const char *const *)environ, "/dev/null", "/dev/null"))
         process_reap(canceller);
     for (int tries = 0; tries < REMOVAL_TRIES && !access(self->folder, F_OK); tries++) {
-        poll(NULL, 0, tries ? REMOVAL_PAUSE_MS : 0);
+        poll(nullptr, 0, tries ? REMOVAL_PAUSE_MS : 0);
         remove_tree(self->folder);
     }
     return 0;
@@ -107,7 +107,7 @@ const char *launcher_path(struct launcher *launcher, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(name, sizeof name, format, arguments);
     va_end(arguments);
-    return failed() ? NULL : arena_printf(&launcher->arena, "%s/%s", launcher->folder, name);
+    return failed() ? nullptr : arena_printf(&launcher->arena, "%s/%s", launcher->folder, name);
 }
 
 static void stop(struct launcher *self)
@@ -132,25 +132,25 @@ static void list_environment(const char *variable, struct buffer *list)
             add_word(list, *entry);
     }
     add_word(list, variable);
-    add_word(list, NULL);
+    add_word(list, nullptr);
 }
 
 bool launcher_start(struct launcher *launcher, const char *program, const char *engine_args,
                     const char *const *words, const char *variable)
 {
     stop(launcher);
-    wordexp_t split = {0};
+    wordexp_t split = {};
     if (engine_args && wordexp(engine_args, &split, WRDE_NOCMD))
         return fail(STATUS_USAGE, "--engine-args takes words, quoted as in a shell, not '%s'",
                     excerpt(span_of(engine_args)).text);
-    struct buffer command = {0};
-    struct buffer environment = {0};
+    struct buffer command = {};
+    struct buffer environment = {};
     add_word(&command, program);
     for (size_t i = 0; i < split.we_wordc; i++)
         add_word(&command, split.we_wordv[i]);
     for (; *words; words++)
         add_word(&command, *words);
-    add_word(&command, NULL);
+    add_word(&command, nullptr);
     list_environment(variable, &environment);
     errno = failed() ? 0
                      : spawn(launcher->process, (const void *)command.data,
@@ -170,17 +170,18 @@ bool launcher_await(struct launcher *launcher, bool (*look)(void *context), void
         if (look(context) || is_last || failed())
             return !failed();
         size_t pause = size_min(SHORTEST_PAUSE_MS + waited / PAUSE_GROWTH, LONGEST_PAUSE_MS);
-        poll(NULL, 0, (int)pause);
+        poll(nullptr, 0, (int)pause);
         waited += pause;
     }
 }
 
 const char *launcher_last_line(struct launcher *launcher, const char *path, const char *prefix)
 {
-    const char *last = NULL;
+    const char *last = nullptr;
     char line[KIB];
-    FILE *file = path && prefix ? fopen(path, "re") : NULL;
+    FILE *file = path && prefix ? fopen(path, "re") : nullptr;
     while (file && fgets(line, sizeof line, file)) {
+        /* NOLINTNEXTLINE(*ArrayBound): strcspn() stops at the end */
         line[strcspn(line, "\r\n")] = '\0';
         if (!strncmp(line, prefix, strlen(prefix)) && line[strlen(prefix)])
             last = arena_string(&launcher->arena, span_of(line + strlen(prefix)));

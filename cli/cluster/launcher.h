@@ -23,14 +23,14 @@ struct launcher {
 /* Chooses the names. */
 bool launcher_init(struct launcher *launcher, const char *parent_folder);
 
-/* Makes the folder. `canceller` is a command to run if the job does not succeed, or NULL. */
+/* Makes the folder. `canceller` is a command to run if the job does not succeed, or null. */
 bool launcher_open(struct launcher *launcher, const char *const *canceller);
 
-/* The path of a file in the folder; NULL on failure. */
-const char *launcher_path(struct launcher *launcher, const char *format, ...) PRINTF_LIKE(2);
+/* The path of a file in the folder; null on failure. */
+PRINTF_LIKE(2) const char *launcher_path(struct launcher *launcher, const char *format, ...);
 
-/* Runs `program` with the words of --engine-args (or NULL) and then `words`, which end with NULL.
- * `variable` is NAME=VALUE for its environment, or NULL. Stops the program of an earlier stage. */
+/* Runs `program` with the words of --engine-args (or null) and then `words`, which end with null.
+ * `variable` is NAME=VALUE for its environment, or null. Stops the program of an earlier stage. */
 bool launcher_start(struct launcher *launcher, const char *program, const char *engine_args,
                     const char *const *words, const char *variable);
 

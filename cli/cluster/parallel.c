@@ -34,7 +34,7 @@ static struct answer *answer_of(const struct cluster *self, const char *host)
         if (!strcmp(self->answers[i].name, host))
             return &self->answers[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool read_hosts(struct cluster *self, struct buffer *logins)
@@ -81,6 +81,7 @@ static void hear_line(struct hearing *hearing, char *line)
     if (!path)
         return;
     *path++ = '\0';
+    /* NOLINTNEXTLINE(*ArrayBound): strcspn() stops at the end */
     path[strcspn(path, "\n")] = '\0';
     struct answer *answer = answer_of(self, line);
     if (!answer || answer->path)
@@ -104,12 +105,11 @@ static bool hear_hosts(void *context)
         hear_line(hearing, line);
     }
     fclose(file);
-    return hearing->broken != NULL;
+    return hearing->broken != nullptr;
 }
 
-static bool hear_nothing(void *unused)
+static bool hear_nothing(void *)
 {
-    (void)unused;
     return false;
 }
 
@@ -123,10 +123,10 @@ static bool refuse_silence(struct cluster *self, const struct answer *answer, co
                     answer->name);
     const char *const words[] = {"--plain",    "--nonall",   "--tag",  "--joblog=/dev/null",
                                  "--sshlogin", answer->name, "groupx", "--version",
-                                 NULL};
+                                 nullptr};
     const char *engine_args = self->job.options->given[OPTION_ENGINE_ARGS];
     if (!launcher_start(launcher, "parallel", engine_args, words, variable) ||
-        !launcher_await(launcher, hear_nothing, NULL))
+        !launcher_await(launcher, hear_nothing, nullptr))
         return false;
     const char *const prefixes[] = {arena_printf(&self->arena, "%s\t", answer->name),
                                     "parallel: ", "Unknown option: "};
@@ -165,7 +165,7 @@ static bool ask_hosts(struct cluster *self, const char *logins, const char *digi
         "--jobs",       given[OPTION_WORKERS] ? given[OPTION_WORKERS] : "0",
         "groupx",       ERRAND_WORD,
         GROUPX_VERSION, digits,
-        NULL,
+        nullptr,
     };
     bool is_heard =
         variable &&
@@ -190,14 +190,14 @@ static bool explain(struct cluster *self, const char *logins)
 bool parallel_run(struct cluster *cluster)
 {
     const struct options *options = cluster->job.options;
-    struct buffer logins = {0};
-    struct buffer digits = {0};
+    struct buffer logins = {};
+    struct buffer digits = {};
     bool is_done = read_hosts(cluster, &logins) && compose_errand(cluster, &digits);
     if (is_done && options->given[OPTION_EXPLAIN])
         is_done = explain(cluster, logins.data);
     else if (is_done)
         is_done = launcher_init(&cluster->launcher, options->temp_directory) &&
-                  launcher_open(&cluster->launcher, NULL) &&
+                  launcher_open(&cluster->launcher, nullptr) &&
                   ask_hosts(cluster, logins.data, digits.data) && cluster_tally(cluster);
     buffer_release(&logins);
     buffer_release(&digits);

@@ -23,7 +23,7 @@ static bool expand(const char *pattern, struct arguments *arguments)
     struct stat status;
     if (!lstat(pattern, &status) || !means_absent(errno))
         return arguments_add_path(arguments, pattern);
-    glob_t found = {0};
+    glob_t found = {};
     if (glob(pattern, 0, stop_at_folder, &found) == GLOB_NOSPACE)
         fail(STATUS_SYSTEM, "%s: no memory to list its matches", pattern);
     for (size_t i = 0; i < found.gl_pathc && !failed(); i++) {

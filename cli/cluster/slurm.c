@@ -41,7 +41,7 @@ struct slurm {
 
 static bool write_file(const char *path, struct span bytes)
 {
-    struct target *target = path ? target_open(path) : NULL;
+    struct target *target = path ? target_open(path) : nullptr;
     bool is_written = target && target_write(target, bytes) && target_commit(target);
     target_free(target);
     return is_written;
@@ -97,8 +97,8 @@ static bool write_errand(struct slurm *self, size_t task, composer *compose)
 {
     struct cluster *cluster = self->cluster;
     struct errand errand = {.directory = self->directory};
-    struct arena scratch = {0};
-    struct buffer digits = {0};
+    struct arena scratch = {};
+    struct buffer digits = {};
     cluster->answers[task].name =
         arena_printf(&cluster->arena, "Slurm %s task %zu", self->stage, task);
     bool is_written =
@@ -165,7 +165,7 @@ static bool refuse_silence(struct slurm *self)
 /* Slurm takes % in the name of a log as a pattern. */
 static const char *escape(const char *path, struct arena *arena)
 {
-    char *escaped = path ? arena_zeroed(arena, strlen(path) + 1, 2) : NULL;
+    char *escaped = path ? arena_zeroed(arena, strlen(path) + 1, 2) : nullptr;
     for (char *to = escaped; to && *path; path++) {
         if (*path == '%' || *path == '\\')
             *to++ = '\\';
@@ -198,10 +198,10 @@ static bool run_stage(struct slurm *self, const char *stage, size_t count, compo
         launcher_path(launcher, "script"),
         stage,
         self->program,
-        NULL,
+        nullptr,
     };
     const char *engine_args = cluster->job.options->given[OPTION_ENGINE_ARGS];
-    return !failed() && launcher_start(launcher, "sbatch", engine_args, words, NULL) &&
+    return !failed() && launcher_start(launcher, "sbatch", engine_args, words, nullptr) &&
            launcher_await(launcher, hear_tasks, self) &&
            ((self->heard == count && !self->broken) || refuse_silence(self));
 }
@@ -243,7 +243,7 @@ static bool plan(struct slurm *self)
 static bool explain(struct slurm *self)
 {
     struct job *job = &self->cluster->job;
-    struct buffer method = {0};
+    struct buffer method = {};
     buffer_printf(&method, "engine: Slurm, %zu tasks that read", self->share_count);
     if (job->options->parts)
         buffer_printf(&method, ", then %zu that each merge one part", (size_t)job->options->parts);
@@ -261,7 +261,7 @@ static bool open_folder(struct cluster *cluster)
     const char *parent = cluster->job.options->given[OPTION_TEMP_DIR];
     if (!launcher_init(launcher, parent ? parent : "."))
         return false;
-    const char *const canceller[] = {"scancel", "--name", launcher->name, NULL};
+    const char *const canceller[] = {"scancel", "--name", launcher->name, nullptr};
     return launcher_open(launcher, canceller) &&
            write_file(launcher_path(launcher, "script"), span_of(script));
 }

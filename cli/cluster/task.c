@@ -37,14 +37,14 @@ static void *end_with_reader(void *descriptor)
         continue;
     if (output.revents & (POLLERR | POLLHUP))
         kill(getpid(), SIGPIPE);
-    return NULL;
+    return nullptr;
 }
 
 static bool watch_reader(int descriptor)
 {
     pthread_t thread;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the thread outlives any variable of ours */
-    errno = pthread_create(&thread, NULL, end_with_reader, (void *)(intptr_t)descriptor);
+    errno = pthread_create(&thread, nullptr, end_with_reader, (void *)(intptr_t)descriptor);
     return errno ? fail_system("cannot start a thread") : !pthread_detach(thread);
 }
 
@@ -104,7 +104,7 @@ static bool interpret(struct task *self)
     return true;
 }
 
-/* Leaves the plan NULL on a host whose files are all empty, as they cannot tell the columns. */
+/* Leaves the plan null on a host whose files are all empty, as they cannot tell the columns. */
 static bool open_inputs(struct task *self)
 {
     struct job *job = &self->job;
@@ -194,7 +194,7 @@ void task_run(const char *version, const char *digits, bool (*prepare)(const str
     else if (watch_reader(output) && read_errand(&self, digits) && interpret(&self) &&
              prepare(&self.options))
         perform(&self);
-    note_set_filter(NULL);
+    note_set_filter(nullptr);
     send_report(&self, output);
     buffer_release(&self.lacking_columns);
     buffer_release(&self.notes);

@@ -41,7 +41,7 @@ struct update {
     struct arena *arena;     /* lives as long as the states */
     struct arena *scratch;   /* lives as long as the batch */
 
-    /* `cache_size` bytes, zeroed whenever the records move or go; NULL where each row has a record
+    /* `cache_size` bytes, zeroed whenever the records move or go; null where each row has a record
      * of its own. */
     void *cache;
 };
@@ -65,12 +65,12 @@ struct state_type {
     void (*settle)(const struct state *state, void *data, struct arena *arena);
 
     /* Appends the state. absorb() merges that into `data`, copying what it keeps; it must survive
-     * any bytes. Both are NULL if the bag is all there is. */
+     * any bytes. Both are null if the bag is all there is. */
     void (*encode)(const struct state *state, const void *data, struct buffer *out);
     void (*absorb)(const struct state *state, void *data, struct reader *in,
                    const struct absorption *absorption);
 
-    /* Appends the sort key of a bag's item; no key may be a prefix of another. NULL if items are
+    /* Appends the sort key of a bag's item; no key may be a prefix of another. null if items are
      * their own keys. */
     void (*item_key)(const struct state *state, struct span item, struct buffer *out,
                      struct arena *scratch);
@@ -88,7 +88,7 @@ struct state {
     const size_t *inputs;            /* indexes into struct scanned's vectors */
     struct value parameter;          /* see `shapes_state` */
     const struct fold *fold;         /* for fold() only */
-    const struct calendar *calendar; /* places times without an offset; NULL is UTC */
+    const struct calendar *calendar; /* places times without an offset; null is UTC */
     bool is_computed; /* the first input is no bare column: its numbers count by value */
 };
 
@@ -110,7 +110,7 @@ struct aggregate {
     const struct state_type *state;
     enum argument arguments[2];
 
-    /* A constant after the arguments, such as q or n. check_parameter() returns NULL or what the
+    /* A constant after the arguments, such as q or n. check_parameter() returns null or what the
      * constant must be; it gets the missing value if none was given, and may replace it. */
     const char *(*check_parameter)(struct value *parameter);
     bool shapes_state; /* the state needs the parameter, so other parameters cannot share it */
@@ -149,11 +149,11 @@ struct call {
     size_t work_offset; /* in a group's record while it is finished */
 };
 
-/* By name, ignoring case, or NULL. p1 to p99 are quantile() and set `parameter`. count() without an
+/* By name, ignoring case, or null. p1 to p99 are quantile() and set `parameter`. count() without an
  * argument is aggregate_count_rows. */
 const struct aggregate *aggregate_find(struct span name, struct value *parameter);
 
-/* The table of all that have a name, ending with NULL. */
+/* The table of all that have a name, ending with null. */
 extern const struct aggregate *const aggregates[];
 
 extern const struct aggregate aggregate_count_rows;

@@ -85,9 +85,8 @@ static void update_sketch(const struct update *update)
     }
 }
 
-static void encode_sketch(const struct state *state, const void *data, struct buffer *out)
+static void encode_sketch(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     const struct sketch *sketch = data;
     buffer_varint(out, sketch->registers ? DENSE : sketch->marks.used);
     if (sketch->registers) {
@@ -100,10 +99,9 @@ static void encode_sketch(const struct state *state, const void *data, struct bu
     }
 }
 
-static void absorb_sketch(const struct state *state, void *data, struct reader *in,
+static void absorb_sketch(const struct state *, void *data, struct reader *in,
                           const struct absorption *absorption)
 {
-    (void)state;
     struct sketch *sketch = data;
     uint64_t count = reader_varint(in);
     if (count < DENSE) {
@@ -136,7 +134,7 @@ static double weight_of_empty(double share)
  * two, so a processor that fuses the two steps gets the same bits. */
 static double estimate(const uint8_t *registers)
 {
-    uint32_t histogram[RANKS] = {0};
+    uint32_t histogram[RANKS] = {};
     for (size_t i = 0; i < REGISTERS; i++)
         histogram[registers[i]]++;
     double sum = 0;

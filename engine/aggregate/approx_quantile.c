@@ -19,7 +19,7 @@ enum {
 };
 
 /* Of the last of the three leading digits, among RANK_DIGITS. */
-#define LEAD_UNIT UINT64_C(10000000000000000)
+#define LEAD_UNIT UINT64_C(10'000'000'000'000'000)
 
 ALWAYS_INLINE uint32_t bucket_of(struct scientific number)
 {
@@ -55,9 +55,8 @@ static void update_buckets(const struct update *update)
 }
 
 /* Each bucket's count and key, and then a count of zero. */
-static void encode_buckets(const struct state *state, const void *data, struct buffer *out)
+static void encode_buckets(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     const struct counters *buckets = data;
     for (size_t i = 0; i < buckets->capacity; i++) {
         if (!buckets->slots[i].count)
@@ -68,10 +67,9 @@ static void encode_buckets(const struct state *state, const void *data, struct b
     buffer_varint(out, 0);
 }
 
-static void absorb_buckets(const struct state *state, void *data, struct reader *in,
+static void absorb_buckets(const struct state *, void *data, struct reader *in,
                            const struct absorption *absorption)
 {
-    (void)state;
     for (uint64_t count = reader_varint(in); count; count = reader_varint(in)) {
         uint64_t key = reader_varint(in);
         if (key > KEY_OF_ZERO + LARGEST_MAGNITUDE)

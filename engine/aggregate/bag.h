@@ -26,17 +26,17 @@ struct bag {
 
 bool bag_grow(struct bag *bag, size_t size, struct arena *arena);
 
-/* For moving items without new memory. The first takes a bag apart, and returns NULL once it is
+/* For moving items without new memory. The first takes a bag apart, and returns null once it is
  * empty. The second has a bag go on in a chunk whose items are no longer needed. */
 struct bag_chunk *bag_take_chunk(struct bag *bag, struct span *items);
 void bag_give_chunk(struct bag *bag, struct bag_chunk *chunk);
 
-/* Adds an item and returns where to write exactly `size` bytes, or NULL. */
+/* Adds an item and returns where to write exactly `size` bytes, or null. */
 static inline char *bag_add(struct bag *bag, size_t size, struct arena *arena)
 {
     size_t needed = size + (size < 0x80 ? 1 : VARINT_MAX);
     if (UNLIKELY(needed > bag->room) && !bag_grow(bag, needed, arena))
-        return NULL;
+        return nullptr;
     char *start = bag->newest->bytes + bag->size;
     char *item = varint_write(start, size);
     uint32_t taken = (uint32_t)((size_t)(item - start) + size);
@@ -53,7 +53,7 @@ ALWAYS_INLINE char *bag_add_loosely(struct bag *bag, struct span bytes, size_t t
 {
     char *item = bag_add(bag, bytes.size + tail_size, arena);
     if (UNLIKELY(!item))
-        return NULL;
+        return nullptr;
     if (LIKELY(bytes.size <= sizeof(uint128) && bag->room >= sizeof(uint128)))
         return memcpy(item, bytes.data, sizeof(uint128));
     return memcpy(item, bytes.data, bytes.size);
@@ -79,7 +79,7 @@ struct bag_walk {
 
 static inline struct bag_walk bag_walk(const struct bag *bag)
 {
-    struct span items = {bag->newest ? bag->newest->bytes : NULL, bag->size};
+    struct span items = {bag->newest ? bag->newest->bytes : nullptr, bag->size};
     return (struct bag_walk){bag->newest, reader_of(items)};
 }
 

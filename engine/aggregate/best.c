@@ -76,9 +76,8 @@ static void update_rows(const struct update *update)
     ranking_update(update, &rules);
 }
 
-static size_t position_after_rank(const struct state *state, struct span key)
+static size_t position_after_rank(const struct state *, struct span key)
 {
-    (void)state;
     return (size_t)(ranking_description(key).data - key.data);
 }
 
@@ -90,9 +89,8 @@ static struct reader read_description(struct span key, size_t skipped)
     return in;
 }
 
-struct span best_row_cells(const struct state *state, struct span key)
+struct span best_row_cells(const struct state *, struct span key)
 {
-    (void)state;
     struct reader in = read_description(key, KEY_POSITION_SIZE);
     return reader_bytes(&in, reader_left(&in));
 }
@@ -102,9 +100,8 @@ bool best_row_counts(const void *data, struct span key)
     return ranking_counts(data, key);
 }
 
-struct value best_rows_verdict(const struct state *state, const void *data, struct arena *arena)
+struct value best_rows_verdict(const struct state *, const void *data, struct arena *arena)
 {
-    (void)state;
     return ranking_verdict(data, arena);
 }
 
@@ -134,9 +131,8 @@ static struct value finish_values(const struct finishing *finishing)
     return verdict.kind == KIND_ERROR ? verdict : listing_value(&best->listing, finishing);
 }
 
-static void take_argument(const struct finishing *finishing, struct span key, uint64_t repeats)
+static void take_argument(const struct finishing *finishing, struct span key, uint64_t)
 {
-    (void)repeats;
     struct value *argument = finishing->work;
     if (argument->kind != KIND_MISSING || !ranking_counts(finishing->data, key))
         return;

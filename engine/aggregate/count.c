@@ -23,17 +23,13 @@ static void update_cells(const struct update *update)
         *(uint64_t *)(void *)(records[row] + offset) += cells[row].kind != KIND_MISSING;
 }
 
-static void encode(const struct state *state, const void *data, struct buffer *out)
+static void encode(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     buffer_varint(out, *(const uint64_t *)data);
 }
 
-static void absorb(const struct state *state, void *data, struct reader *in,
-                   const struct absorption *absorption)
+static void absorb(const struct state *, void *data, struct reader *in, const struct absorption *)
 {
-    (void)state;
-    (void)absorption;
     *(uint64_t *)data += reader_varint(in);
 }
 

@@ -29,7 +29,7 @@ void counters_insert(struct counters *counters, uint32_t key, uint64_t count, st
 static inline void counters_add(struct counters *counters, uint32_t key, uint64_t count,
                                 struct arena *arena)
 {
-    struct counter *slot = counters->capacity ? counters_slot(counters, key) : NULL;
+    struct counter *slot = counters->capacity ? counters_slot(counters, key) : nullptr;
     if (LIKELY(slot && slot->count))
         slot->count += count;
     else

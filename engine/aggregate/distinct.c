@@ -19,7 +19,7 @@ static void update_cells(const struct update *update)
     }
     if (count > update->count / 2)
         prefetch_bags(update, 8 * SHORT_ITEM);
-    const struct value *texts = count ? tally_texts(update, &listed, count) : NULL;
+    const struct value *texts = count ? tally_texts(update, &listed, count) : nullptr;
     for (size_t i = 0; texts && i < count; i++) {
         if (texts[i].kind != KIND_MISSING)
             recent_add_member(&batch, rows[i], update_state(update, rows[i]), value_span(texts[i]));
@@ -40,10 +40,8 @@ struct distinct_count {
     uint64_t count;
 };
 
-static void count_one(const struct finishing *finishing, struct span item, uint64_t repeats)
+static void count_one(const struct finishing *finishing, struct span, uint64_t)
 {
-    (void)item;
-    (void)repeats;
     struct distinct_count *work = finishing->work;
     work->count++;
 }
@@ -97,7 +95,7 @@ static void note_form(struct number_set *tally, uint64_t decimals, bool is_float
 static void update_numbers(const struct update *update)
 {
     const struct value *cells = update->inputs[0]->cells;
-    struct buffer key = {0};
+    struct buffer key = {};
     struct recent_batch batch;
     uint16_t rows[BATCH_ROWS];
     for (size_t i = 0, count = recent_start_members(&batch, update, false, rows); i < count; i++) {
@@ -115,27 +113,23 @@ static void update_numbers(const struct update *update)
     buffer_release(&key);
 }
 
-static void encode_numbers(const struct state *state, const void *data, struct buffer *out)
+static void encode_numbers(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     const struct number_set *tally = data;
     buffer_varint(out, 2U * tally->decimals + tally->has_floats);
 }
 
-static void absorb_numbers(const struct state *state, void *data, struct reader *in,
-                           const struct absorption *absorption)
+static void absorb_numbers(const struct state *, void *data, struct reader *in,
+                           const struct absorption *)
 {
-    (void)state;
-    (void)absorption;
     uint64_t form = reader_varint(in);
     note_form(data, form / 2, form % 2);
 }
 
-static void add_one(const struct finishing *finishing, struct span item, uint64_t repeats)
+static void add_one(const struct finishing *finishing, struct span item, uint64_t)
 {
-    (void)repeats;
     struct distinct_total *work = finishing->work;
-    struct arena scratch = {0};
+    struct arena scratch = {};
     struct reader in = reader_of(item);
     struct value number = rank_decode_number(&in, &scratch);
     if (value_is_number(number))

@@ -30,9 +30,8 @@ static void update_edge(const struct update *update)
               update->arena);
 }
 
-static void encode_edge(const struct state *state, const void *data, struct buffer *out)
+static void encode_edge(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     const struct edge *edge = data;
     value_encode(edge->cell.value, out);
     buffer_varint(out, edge->position.input);

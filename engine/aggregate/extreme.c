@@ -43,7 +43,7 @@ static void give_up_stamp(struct extreme *best, int direction, const struct stat
     words_add(&best->words, cell, rank_of(cell, state->calendar, arena), direction, arena);
 }
 
-static NEVER_INLINE void offer_any(struct extreme *best, struct value cell, int direction,
+NEVER_INLINE static void offer_any(struct extreme *best, struct value cell, int direction,
                                    const struct state *state, struct arena *arena,
                                    struct arena *scratch)
 {
@@ -196,9 +196,8 @@ static void update_max(const struct update *update)
     update_extreme(update, 1);
 }
 
-static void encode_extreme(const struct state *state, const void *data, struct buffer *out)
+static void encode_extreme(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     const struct extreme *best = data;
     if (best->number.kind == KIND_TIME) {
         stamp_encode(best->number, out);

@@ -48,7 +48,7 @@ static void step_end(struct accumulator *accumulator, struct value outcome,
 
 static void update_rows(const struct update *update)
 {
-    struct buffer encoded = {0};
+    struct buffer encoded = {};
     for (size_t row = 0; row < update->count; row++) {
         encoded.size = 0;
         for (size_t input = 0; input < update->state->input_count; input++)
@@ -59,9 +59,8 @@ static void update_rows(const struct update *update)
     buffer_release(&encoded);
 }
 
-static void take_row(const struct finishing *finishing, struct span key, uint64_t repeats)
+static void take_row(const struct finishing *finishing, struct span key, uint64_t)
 {
-    (void)repeats;
     struct accumulator *accumulator = finishing->work;
     const struct state *state = finishing->call->state;
     if (has_failed(accumulator))
@@ -96,13 +95,12 @@ struct stretches {
     struct position first_row;
 };
 
-static void close_stretch(const struct state *state, void *data, struct arena *arena)
+static void close_stretch(const struct state *, void *data, struct arena *arena)
 {
-    (void)state;
     struct stretches *stretches = data;
     if (!stretches->open.is_started)
         return;
-    struct buffer encoded = {0};
+    struct buffer encoded = {};
     value_encode(stretches->open.slot.value, &encoded);
     bag_add_positioned(&stretches->bag, stretches->first_row, buffer_span(&encoded), arena);
     buffer_release(&encoded);
@@ -133,9 +131,8 @@ static void update_stretches(const struct update *update)
     }
 }
 
-static void take_stretch(const struct finishing *finishing, struct span key, uint64_t repeats)
+static void take_stretch(const struct finishing *finishing, struct span key, uint64_t)
 {
-    (void)repeats;
     struct accumulator *accumulator = finishing->work;
     if (has_failed(accumulator))
         return;

@@ -112,7 +112,7 @@ static struct item_set set_of(const struct bag *bag, struct buffer *scratch)
 {
     if (bag->count > UINT32_MAX / 2) {
         fail(STATUS_SYSTEM, "too many values of one group are in memory at once; lower --memory");
-        return (struct item_set){0};
+        return (struct item_set){};
     }
     size_t slot_count = 4;
     while (slot_count < 2 * bag->count)
@@ -158,7 +158,7 @@ static bool deal_items(struct dealer *dealer, struct reader items)
     while (reader_left(&items)) {
         struct span item = reader_sized(&items);
         /* Mixed again, since a part's set needs every bit of the hash to vary. */
-        uint32_t hash = counted_set(&(struct counted){0}, item) * XXH_PRIME32_1;
+        uint32_t hash = counted_set(&(struct counted){}, item) * XXH_PRIME32_1;
         struct bag *part = &dealer->parts[(uint64_t)hash * dealer->part_count >> 32];
         struct bag_chunk *spare = dealer->spares;
         if (UNLIKELY(part->room < item.size + VARINT_MAX) && spare) {
@@ -190,13 +190,12 @@ static void deal_chunks(void *context, size_t thread)
     deal->arenas[thread] = dealer.arena;
 }
 
-static void visit_parts(void *context, size_t thread)
+static void visit_parts(void *context, size_t)
 {
-    (void)thread;
     struct deal *deal = context;
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     for (size_t index; !failed_here() && (index = deal->next_part++) < deal->part_count;) {
-        struct bag part = {0};
+        struct bag part = {};
         for (size_t dealer = 0; dealer < deal->threads; dealer++)
             bag_splice(&part, &deal->parts[dealer * deal->part_count + index]);
         struct item_set set = set_of(&part, &scratch);

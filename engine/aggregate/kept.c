@@ -39,7 +39,7 @@ void listing_add(struct listing *listing, struct value separator, struct span it
                  const struct finishing *finishing)
 {
     if (!listing->bytes.size) {
-        struct buffer encoded = {0};
+        struct buffer encoded = {};
         value_encode(separator, &encoded);
         listing_append(listing, buffer_span(&encoded), finishing->arena);
         buffer_release(&encoded);
@@ -57,7 +57,7 @@ struct value listing_value(const struct listing *listing, const struct finishing
     return (struct value){.text = listing->bytes.data, .shape = shape};
 }
 
-struct value listing_bar(void)
+struct value listing_bar()
 {
     static const char bar[1 + READ_SLACK] = "|";
     return value_text(bar, 1);
@@ -95,7 +95,7 @@ void item_check(const struct reader *key)
 struct span item_value_bytes(struct reader *key)
 {
     struct span bytes = {key->at, reader_left(key)};
-    struct arena scratch = {0};
+    struct arena scratch = {};
     struct value value = value_decode(key, &scratch);
     arena_release(&scratch);
     if (reader_left(key) || value.kind == KIND_LIST || value.kind == KIND_ERROR)
@@ -104,10 +104,8 @@ struct span item_value_bytes(struct reader *key)
     return (struct span){bytes.data, key->damaged ? 0 : bytes.size};
 }
 
-size_t position_leads_key(const struct state *state, struct span key)
+size_t position_leads_key(const struct state *, struct span)
 {
-    (void)state;
-    (void)key;
     return 0;
 }
 

@@ -14,12 +14,12 @@ struct pile {
 
 bool pile_grow(struct pile *pile, size_t size, struct arena *arena);
 
-/* Lengthens the pile and returns the new part, or NULL. */
+/* Lengthens the pile and returns the new part, or null. */
 static inline void *pile_extend(struct pile *pile, size_t extra, struct arena *arena)
 {
     size_t size = pile->size + extra;
     if (UNLIKELY(size >= pile->capacity) && !pile_grow(pile, size, arena))
-        return NULL;
+        return nullptr;
     pile->size = (uint32_t)size;
     return pile->data + size - extra;
 }
@@ -75,7 +75,7 @@ void listing_add(struct listing *listing, struct value separator, struct span it
 struct value listing_value(const struct listing *listing, const struct finishing *finishing);
 
 /* The separator of a list that is given none. */
-struct value listing_bar(void);
+struct value listing_bar();
 
 /* The error of a result cell that passes memory_record_limit(). */
 struct value result_too_long(const char *call, struct arena *arena);

@@ -4,10 +4,9 @@
 #include "engine/base/memory.h"
 #include "engine/value/key.h"
 
-static const char *check_separator(struct value *separator)
+static const char *check_separator(struct value *)
 {
-    (void)separator;
-    return NULL;
+    return nullptr;
 }
 
 static struct value separator_of(const struct call *call)
@@ -19,7 +18,7 @@ static struct value separator_of(const struct call *call)
 static void update_sequence(const struct update *update)
 {
     const struct value *cells = update->inputs[0]->cells;
-    struct buffer encoded = {0};
+    struct buffer encoded = {};
     prefetch_bags(update, KEY_POSITION_SIZE);
     for (size_t row = 0; row < update->count; row++) {
         if (cells[row].kind == KIND_MISSING)
@@ -32,9 +31,8 @@ static void update_sequence(const struct update *update)
     buffer_release(&encoded);
 }
 
-static void take_next(const struct finishing *finishing, struct span key, uint64_t repeats)
+static void take_next(const struct finishing *finishing, struct span key, uint64_t)
 {
-    (void)repeats;
     struct reader in = reader_of(key);
     reader_bytes(&in, KEY_POSITION_SIZE);
     listing_add(finishing->work, separator_of(finishing->call), item_value_bytes(&in), finishing);
@@ -142,18 +140,14 @@ static void update_sightings(const struct update *update)
 }
 
 /* The encoded cell and then its position, so that a cell's first sighting leads the others. */
-static void sighting_key(const struct state *state, struct span item, struct buffer *out,
-                         struct arena *scratch)
+static void sighting_key(const struct state *, struct span item, struct buffer *out, struct arena *)
 {
-    (void)state;
-    (void)scratch;
     value_encode(value_text(item.data, item.size - KEY_POSITION_SIZE), out);
     buffer_append(out, item.data + item.size - KEY_POSITION_SIZE, KEY_POSITION_SIZE);
 }
 
-static size_t position_ends_key(const struct state *state, struct span key)
+static size_t position_ends_key(const struct state *, struct span key)
 {
-    (void)state;
     return key.size - size_min(key.size, KEY_POSITION_SIZE);
 }
 
@@ -164,11 +158,10 @@ struct debuts {
     size_t size;      /* of all the encoded cells */
 };
 
-static void take_sighting(const struct finishing *finishing, struct span key, uint64_t repeats)
+static void take_sighting(const struct finishing *finishing, struct span key, uint64_t)
 {
-    (void)repeats;
     struct debuts *debuts = finishing->work;
-    struct reader in = reader_of((struct span){key.data, position_ends_key(NULL, key)});
+    struct reader in = reader_of((struct span){key.data, position_ends_key(nullptr, key)});
     struct span cell = item_value_bytes(&in);
     if (!cell.size || span_equal(cell, pile_span(&debuts->last)))
         return;
@@ -185,7 +178,7 @@ static struct value finish_sightings(const struct finishing *finishing)
     const struct debuts *debuts = finishing->work;
     if (debuts->size > memory_record_limit())
         return result_too_long(finishing->call->text, finishing->arena);
-    struct listing listing = {0};
+    struct listing listing = {};
     list_in_order(finishing, &debuts->bag, &listing);
     return listing_value(&listing, finishing);
 }

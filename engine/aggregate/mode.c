@@ -72,18 +72,15 @@ static void update_cells(const struct update *update)
     }
 }
 
-static void encode_cells(const struct state *state, const void *data, struct buffer *out)
+static void encode_cells(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     const struct cell_tally *tally = data;
     buffer_byte(out, tally->notation);
 }
 
-static void absorb_cells(const struct state *state, void *data, struct reader *in,
-                         const struct absorption *absorption)
+static void absorb_cells(const struct state *, void *data, struct reader *in,
+                         const struct absorption *)
 {
-    (void)state;
-    (void)absorption;
     note_notation(data, reader_byte(in));
 }
 
@@ -169,7 +166,7 @@ static void offer_key(const struct finishing *finishing, struct span key, uint64
     size_t count;
     struct leader *heap = leaders_of(contest, &count);
     if (count < places_in(finishing)) {
-        contest->spare = (struct pile){0};
+        contest->spare = (struct pile){};
         if (pile_extend(&contest->leaders, sizeof leader, finishing->arena))
             heap_insert((void *)contest->leaders.data, count, leader);
     } else if (compare_leaders(&leader, heap) < 0) {
@@ -227,7 +224,7 @@ static struct value finish_most_common(const struct finishing *finishing)
     size_t count;
     struct leader *leaders = leaders_of(finishing->work, &count);
     sort_within_budget(leaders, count, sizeof *leaders, compare_leaders);
-    struct listing listing = {0};
+    struct listing listing = {};
     for (size_t i = 0; i < count; i++) {
         finishing->scratch->size = 0;
         value_encode(cell_of(finishing, &leaders[i]), finishing->scratch);

@@ -28,7 +28,7 @@ struct moments {
     uint8_t x_scale;
     uint8_t y_scale;
     bool has_overflowed; /* a product passed the limit on digits */
-    struct terms *wide;  /* one for each sum, or NULL */
+    struct terms *wide;  /* one for each sum, or null */
     loose_int128 narrow[];
 };
 
@@ -59,7 +59,7 @@ ALWAYS_INLINE bool add_narrow(struct moments *moments, const int128 *terms, size
 #pragma GCC unroll 5
     for (size_t sum = 0; sum < sums; sum++) {
         int128 result;
-        if (UNLIKELY(__builtin_add_overflow(narrow[sum], terms[sum], &result))) {
+        if (UNLIKELY(ckd_add(&result, narrow[sum], terms[sum]))) {
             for (size_t added = 0; added < sum; added++)
                 narrow[added] -= terms[added];
             return false;
@@ -73,7 +73,7 @@ ALWAYS_INLINE bool units_at(struct value cell, unsigned scale, int64_t *units)
 {
     unsigned gap = scale - cell.scale;
     return cell.kind == KIND_NUMBER && gap <= NARROW_SCALE &&
-           !__builtin_mul_overflow(cell.units, decimal_powers[gap], units);
+           !ckd_mul(units, cell.units, decimal_powers[gap]);
 }
 
 ALWAYS_INLINE bool add_row_narrow(struct moments *moments, struct value x, struct value y,
@@ -134,7 +134,7 @@ ALWAYS_INLINE void add_wide(struct moments *moments, const int128 *terms, size_t
         terms_add(&moments->wide[sum], terms[sum], scale_of(sum, x_scale, y_scale), arena);
 }
 
-static NEVER_INLINE void add_row_big(struct moments *moments, struct value x, struct value y,
+NEVER_INLINE static void add_row_big(struct moments *moments, struct value x, struct value y,
                                      size_t sums, const struct update *update)
 {
     if (!widen(moments, sums, update->arena))
@@ -217,8 +217,8 @@ static void absorb_narrow(struct moments *moments, size_t sums, struct reader *i
 {
     unsigned x_scale = reader_byte(in);
     unsigned y_scale = reader_byte(in);
-    int128 terms[SUMS_OF_TWO] = {0};
-    int128 shifted[SUMS_OF_TWO] = {0};
+    int128 terms[SUMS_OF_TWO] = {};
+    int128 shifted[SUMS_OF_TWO] = {};
     for (size_t sum = 0; sum < sums; sum++)
         shifted[sum] = terms[sum] = term_decode(in);
     if (!raise_scales(moments, sums, x_scale, y_scale) ||

@@ -57,7 +57,7 @@ static void multiply_limbs(struct product *product, const mp_limb_t *factor, siz
 static void multiply_word(struct product *product, uint64_t factor, struct arena *arena)
 {
     mp_limb_t held = size_max(product->recent, 1);
-    if (UNLIKELY(__builtin_mul_overflow(held, factor, &product->recent))) {
+    if (UNLIKELY(ckd_mul(&product->recent, held, factor))) {
         multiply_limbs(product, &held, 1, arena);
         product->recent = factor;
     }
@@ -94,9 +94,8 @@ static void update_product(const struct update *update)
     }
 }
 
-static void encode_product(const struct state *state, const void *data, struct buffer *out)
+static void encode_product(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     const struct product *product = data;
     buffer_byte(out, (int)product->flags);
     buffer_varint(out, product->recent);
@@ -105,10 +104,9 @@ static void encode_product(const struct state *state, const void *data, struct b
     buffer_sized(out, pile_span(&product->limbs));
 }
 
-static void absorb_product(const struct state *state, void *data, struct reader *in,
+static void absorb_product(const struct state *, void *data, struct reader *in,
                            const struct absorption *absorption)
 {
-    (void)state;
     struct product *product = data;
     note_flags(product, reader_byte(in));
     multiply_word(product, size_max(reader_varint(in), 1), absorption->arena);
@@ -145,7 +143,7 @@ static long write_sure_digits(const struct product *product, char *digits)
     mpf_div(magnitude, magnitude, divisor);
     mp_exp_t exponent;
     mpf_get_str(digits, &exponent, 10, SURE_DIGITS, magnitude);
-    mpf_clears(magnitude, divisor, NULL);
+    mpf_clears(magnitude, divisor, nullptr);
     return exponent;
 }
 

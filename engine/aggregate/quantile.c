@@ -57,12 +57,12 @@ static struct scientific number_in(int64_t word)
     };
 }
 
-static NEVER_INLINE void add_key(const struct update *update, size_t row, struct buffer *key)
+NEVER_INLINE static void add_key(const struct update *update, size_t row, struct buffer *key)
 {
     struct numbers *numbers = update_state(update, row);
     key->size = 0;
     rank_encode(update->inputs[0]->cells[row], key, update->scratch);
-    char *item = key->size ? bag_add(&numbers->bag, key->size, update->arena) : NULL;
+    char *item = key->size ? bag_add(&numbers->bag, key->size, update->arena) : nullptr;
     if (item)
         memcpy(item, key->data, key->size);
     numbers->count++;
@@ -73,7 +73,7 @@ static void update_numbers(const struct update *update)
     char *const *records = update->records;
     const struct value *cells = update->inputs[0]->cells;
     size_t offset = update->state->offset;
-    struct buffer key = {0};
+    struct buffer key = {};
     prefetch_bags(update, WORD_SIZE);
     for (size_t row = 0, count = update->count; row < count; row++) {
         struct numbers *numbers = (void *)(records[row] + offset);
@@ -90,27 +90,21 @@ static void update_numbers(const struct update *update)
     buffer_release(&key);
 }
 
-static void encode_count(const struct state *state, const void *data, struct buffer *out)
+static void encode_count(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     const struct numbers *numbers = data;
     buffer_varint(out, numbers->count);
 }
 
-static void absorb_count(const struct state *state, void *data, struct reader *in,
-                         const struct absorption *absorption)
+static void absorb_count(const struct state *, void *data, struct reader *in,
+                         const struct absorption *)
 {
-    (void)state;
-    (void)absorption;
     struct numbers *numbers = data;
     numbers->count += reader_varint(in);
 }
 
-static void number_key(const struct state *state, struct span item, struct buffer *out,
-                       struct arena *scratch)
+static void number_key(const struct state *, struct span item, struct buffer *out, struct arena *)
 {
-    (void)state;
-    (void)scratch;
     if (item.size != WORD_SIZE) {
         buffer_append(out, item.data, item.size);
         return;

@@ -34,7 +34,7 @@ enum {
     SECONDS_SIZE = 5,
 };
 
-#define SMALLEST_GROUP UINT64_C(1000000000000000000)
+#define SMALLEST_GROUP UINT64_C(1'000'000'000'000'000'000)
 #define GROUP_BASE (10 * SMALLEST_GROUP)
 
 /* The digits of a KIND_BIG, without its trailing zeros; `first` gets all but its digits. */
@@ -132,7 +132,8 @@ static uint64_t place_of_time(struct value time)
     struct civil date = civil_from_days(day);
     uint64_t second = (uint64_t)(time.units - day * TIME_DAY_SECONDS);
     uint64_t clock = second / CIVIL_HOUR_SECONDS * 10000 + second / 60 % 60 * 100 + second % 60;
-    uint64_t digits = (((uint64_t)date.year * 100 + date.month) * 100 + date.day) * 1000000 + clock;
+    uint64_t digits =
+        (((uint64_t)date.year * 100 + date.month) * 100 + date.day) * 1'000'000 + clock;
     return (date.year < 0 ? 0 : digits * SIDE_COUNT) + SIDE_WITHIN;
 }
 

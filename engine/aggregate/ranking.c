@@ -271,15 +271,14 @@ void ranking_update(const struct update *update, const struct ranking_rules *rul
     size_t count = rules->limit ? find_contenders(update, rules, contenders) : 0;
     for (size_t i = 0; i < count; i++)
         prefetch_items(update_state(update, contenders[i]));
-    struct buffer items = {0};
+    struct buffer items = {};
     for (size_t done = 0; done < count;)
         done += offer_rows(update, rules, contenders + done, count - done, &items);
     buffer_release(&items);
 }
 
-void ranking_encode(const struct state *state, const void *data, struct buffer *out)
+void ranking_encode(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     const struct ranking *ranking = data;
     buffer_byte(out, ranking->has_numbers);
     words_encode(ranking->words, out);

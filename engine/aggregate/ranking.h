@@ -17,7 +17,7 @@ struct ranking_rules {
     int direction; /* 1 if the largest are best, else -1 */
     uint64_t limit;
     const struct vector *by;
-    const struct vector *needed; /* rows where this is missing are left out; may be NULL */
+    const struct vector *needed; /* rows where this is missing are left out; may be null */
 
     /* Appends what follows the rank in a row's item, which decides ties. */
     void (*describe)(const struct update *update, size_t row, struct buffer *out);

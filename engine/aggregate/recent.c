@@ -61,7 +61,7 @@ static bool pack_cells(struct recent_batch *batch, const struct update *update, 
 {
     unsigned style = is_by_value ? KEY_BY_VALUE : 0;
     batch->update = update;
-    batch->items = NULL;
+    batch->items = nullptr;
     return update->cache && is_in_use(update->cache, update) &&
            packed_keys_fill(batch->cells, *update->inputs[0], update->count, style, hash_seed(),
                             update->scratch);

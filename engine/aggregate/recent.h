@@ -35,7 +35,7 @@ struct recent {
 /* One batch's way through the cache. */
 struct recent_batch {
     const struct update *update;
-    struct recent_item *items; /* NULL if the cache is passed over */
+    struct recent_item *items; /* null if the cache is passed over */
     struct packed_key cells[BATCH_ROWS];
     uint64_t places[BATCH_ROWS];
     uint64_t members[BATCH_ROWS];
@@ -52,24 +52,24 @@ ALWAYS_INLINE struct recent_item *recent_item_of(const struct recent_batch *batc
                                                  const struct bag *bag)
 {
     if (!batch->items)
-        return NULL;
+        return nullptr;
     struct recent_item *item = &batch->items[batch->places[row]];
-    return item->bag == bag && packed_key_equal(item->cell, batch->cells[row]) ? item : NULL;
+    return item->bag == bag && packed_key_equal(item->cell, batch->cells[row]) ? item : nullptr;
 }
 
-/* `bytes` is the new item in the bag. Returns its place in the cache, or NULL if it gets none. */
+/* `bytes` is the new item in the bag. Returns its place in the cache, or null if it gets none. */
 ALWAYS_INLINE struct recent_item *recent_admit(struct recent_batch *batch, size_t row,
                                                const struct bag *bag, const char *bytes)
 {
     if (!batch->items)
-        return NULL;
+        return nullptr;
     struct recent *recent = batch->update->cache;
     recent->misses++;
     recent->strangers++;
     struct packed_key cell = batch->cells[row];
     bool is_long = cell.high & PACKED_LONG;
     if (is_long && batch->update->inputs[0]->cells[row].kind != KIND_TEXT)
-        return NULL;
+        return nullptr;
     struct recent_item *item = &batch->items[batch->places[row]];
     item->cell =
         (struct packed_key){.long_text = is_long ? bytes : cell.long_text, .high = cell.high};
@@ -77,21 +77,21 @@ ALWAYS_INLINE struct recent_item *recent_admit(struct recent_batch *batch, size_
     return item;
 }
 
-/* The tail of an item that the row's bag has for the same cell, or NULL. */
+/* The tail of an item that the row's bag has for the same cell, or null. */
 ALWAYS_INLINE char *recent_find(const struct recent_batch *batch, size_t row, const struct bag *bag)
 {
     const struct recent_item *item = recent_item_of(batch, row, bag);
-    return item ? item->tail : NULL;
+    return item ? item->tail : nullptr;
 }
 
-/* Adds `bytes` and a tail, which it returns unwritten; NULL after a failure. For a cell of text,
+/* Adds `bytes` and a tail, which it returns unwritten; null after a failure. For a cell of text,
  * the bytes must be that text. */
 ALWAYS_INLINE char *recent_add(struct recent_batch *batch, size_t row, struct bag *bag,
                                struct span bytes, size_t tail_size)
 {
     char *added = bag_add_loosely(bag, bytes, tail_size, batch->update->arena);
     if (UNLIKELY(!added))
-        return NULL;
+        return nullptr;
     struct recent_item *item = recent_admit(batch, row, bag, added);
     if (item)
         item->tail = added + bytes.size;

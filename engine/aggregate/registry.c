@@ -33,7 +33,7 @@ const struct aggregate *const aggregates[] = {
     &aggregate_bottom,
     &aggregate_approx_distinct,
     &aggregate_approx_quantile,
-    NULL,
+    nullptr,
 };
 
 /* Other names for the same thing, mostly SQL's. */
@@ -77,7 +77,7 @@ const struct aggregate *aggregate_find(struct span name, struct value *parameter
     }
     int percent = percentile_in(name);
     if (!percent)
-        return NULL;
+        return nullptr;
     *parameter = value_number(percent, 2);
     parameter_check_fraction(parameter);
     return &aggregate_quantile;

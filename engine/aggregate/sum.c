@@ -3,7 +3,7 @@
 #include "engine/aggregate/total.h"
 
 /* Returns the first row that needs the slow lane. Without a call, all stays in registers. */
-static NEVER_INLINE size_t add_quickly(const struct update *update, size_t row)
+NEVER_INLINE static size_t add_quickly(const struct update *update, size_t row)
 {
     char *const *records = update->records;
     size_t offset = update->state->offset;
@@ -15,7 +15,7 @@ static NEVER_INLINE size_t add_quickly(const struct update *update, size_t row)
 }
 
 /* The same for cells of one shape, and totals at their scale, which need no shifting. */
-static NEVER_INLINE size_t add_alike(const struct update *update, size_t row, uint64_t shape)
+NEVER_INLINE static size_t add_alike(const struct update *update, size_t row, uint64_t shape)
 {
     char *const *records = update->records;
     size_t offset = update->state->offset;
@@ -33,7 +33,7 @@ static NEVER_INLINE size_t add_alike(const struct update *update, size_t row, ui
 }
 
 /* The same where totals are wide. */
-static NEVER_INLINE size_t add_widely(const struct update *update, size_t row)
+NEVER_INLINE static size_t add_widely(const struct update *update, size_t row)
 {
     char *const *records = update->records;
     size_t offset = update->state->offset;
@@ -53,8 +53,7 @@ static size_t add_together(const struct update *update, uint64_t shape)
 #pragma GCC unroll 4
     for (; row < update->count; row++) {
         int64_t next;
-        if (UNLIKELY(cells[row].shape != shape ||
-                     __builtin_add_overflow(sum, cells[row].units, &next)))
+        if (UNLIKELY(cells[row].shape != shape || ckd_add(&next, sum, cells[row].units)))
             break;
         sum = next;
     }
@@ -80,16 +79,14 @@ static void update_total(const struct update *update)
     }
 }
 
-static void encode(const struct state *state, const void *data, struct buffer *out)
+static void encode(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     total_encode(data, out);
 }
 
-static void absorb(const struct state *state, void *data, struct reader *in,
+static void absorb(const struct state *, void *data, struct reader *in,
                    const struct absorption *absorption)
 {
-    (void)state;
     total_absorb(data, in, absorption->arena);
 }
 

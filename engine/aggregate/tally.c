@@ -17,9 +17,9 @@ const struct value *tally_texts(const struct update *update, const struct vector
     if (!(input->kinds & ~(KIND_BIT(KIND_TEXT) | KIND_BIT(KIND_MISSING))))
         return input->cells;
     struct printed *printed = arena_alloc(update->scratch, count * sizeof *printed);
-    struct value *texts = printed ? arena_alloc(update->scratch, count * sizeof *texts) : NULL;
+    struct value *texts = printed ? arena_alloc(update->scratch, count * sizeof *texts) : nullptr;
     if (!texts)
-        return NULL;
+        return nullptr;
     KERNEL_PICK(decimal_print_short)(input->cells, count, printed);
     bool is_computed = update->state->is_computed;
     for (size_t row = 0; row < count; row++) {
@@ -53,10 +53,9 @@ void tally_finish(const struct finishing *finishing, item_visitor *visit)
     run->count = 0;
 }
 
-void tally_cell_key(const struct state *state, struct span item, struct buffer *out,
+void tally_cell_key(const struct state *, struct span item, struct buffer *out,
                     struct arena *scratch)
 {
-    (void)state;
     key_encode(value_text(item.data, item.size - 1), KEY_NATURAL, out, scratch);
     buffer_byte(out, item.data[item.size - 1]);
 }

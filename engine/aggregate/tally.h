@@ -17,7 +17,7 @@ static inline struct value tally_text(const struct update *update, struct value 
     return LIKELY(cell.kind == KIND_TEXT) ? cell : tally_spell(update, cell);
 }
 
-/* The same for many cells of the input, which is quicker. NULL after a failure. */
+/* The same for many cells of the input, which is quicker. null after a failure. */
 const struct value *tally_texts(const struct update *update, const struct vector *input,
                                 size_t count);
 

@@ -29,8 +29,7 @@ static inline void terms_add(struct terms *terms, int128 units, unsigned scale, 
 {
     size_t at = scale % TERM_SCALES;
     int128 sum;
-    if (LIKELY(terms->scales[at] == scale &&
-               !__builtin_add_overflow(terms->subtotals[at], units, &sum)))
+    if (LIKELY(terms->scales[at] == scale && !ckd_add(&sum, terms->subtotals[at], units)))
         terms->subtotals[at] = sum;
     else
         terms_restart(terms, units, scale, arena);

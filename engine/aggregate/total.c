@@ -125,7 +125,7 @@ static bool scale_up(int128 *units, unsigned places)
 {
     while (places && *units) {
         unsigned step = places < DECIMAL_POWERS ? places : DECIMAL_POWERS - 1;
-        if (__builtin_mul_overflow(*units, decimal_powers[step], units))
+        if (ckd_mul(units, *units, decimal_powers[step]))
             return false;
         places -= step;
     }
@@ -138,7 +138,7 @@ static bool add_in_128_bits(int128 *sum, unsigned *sum_scale, int128 units, unsi
     int128 result = *sum;
     bool fits = scale > *sum_scale ? scale_up(&result, scale - *sum_scale)
                                    : scale_up(&units, *sum_scale - scale);
-    if (!fits || __builtin_add_overflow(result, units, &result))
+    if (!fits || ckd_add(&result, result, units))
         return false;
     *sum = result;
     *sum_scale = scale > *sum_scale ? scale : *sum_scale;
@@ -169,7 +169,7 @@ static bool add_while_wide(struct wide_total *wide, int128 units, unsigned scale
     return true;
 }
 
-static NEVER_INLINE void add_units(struct total *total, int128 units, unsigned scale,
+NEVER_INLINE static void add_units(struct total *total, int128 units, unsigned scale,
                                    struct arena *arena)
 {
     if (!is_wide(total) && add_while_narrow(total, units, scale))
@@ -189,7 +189,7 @@ void total_add_int128(struct total *total, int128 units, unsigned scale, struct 
     add_units(total, units, scale, arena);
 }
 
-static NEVER_INLINE void add_big(struct total *total, struct value number, struct arena *arena)
+NEVER_INLINE static void add_big(struct total *total, struct value number, struct arena *arena)
 {
     int128 units;
     if (decimal_to_int128(number, &units)) {
@@ -238,7 +238,7 @@ struct value total_value(const struct total *total, struct arena *arena)
     return sum;
 }
 
-static NEVER_INLINE struct value rounded_sum(const struct total *total, struct arena *arena)
+NEVER_INLINE static struct value rounded_sum(const struct total *total, struct arena *arena)
 {
     struct value sum = total_value(total, arena);
     return sum.flags & VALUE_FLOAT ? decimal_significant(sum, arena) : sum;
@@ -259,7 +259,7 @@ struct value total_average(const struct total *total, struct arena *arena)
     return decimal_divide(sum, value_number((int64_t)total_count(total), 0), arena);
 }
 
-static NEVER_INLINE void encode_wide(const struct wide_total *wide, struct buffer *out)
+NEVER_INLINE static void encode_wide(const struct wide_total *wide, struct buffer *out)
 {
     mpz_t units;
     mpz_init(units);
@@ -268,7 +268,7 @@ static NEVER_INLINE void encode_wide(const struct wide_total *wide, struct buffe
     buffer_varint(out, 2 * size + (mpz_sgn(units) < 0));
     char *to = buffer_reserve(out, size);
     if (to) {
-        mpz_export(to, NULL, -1, 1, 0, 0, units);
+        mpz_export(to, nullptr, -1, 1, 0, 0, units);
         out->size += size;
     }
     mpz_clear(units);
@@ -291,7 +291,7 @@ ALWAYS_INLINE char *write_units(char *head, char *to, unsigned marks, int64_t un
     return to + extra_bytes + 1;
 }
 
-static NEVER_INLINE void encode_any(const struct total *total, struct buffer *out)
+NEVER_INLINE static void encode_any(const struct total *total, struct buffer *out)
 {
     char *head = buffer_reserve(out, LARGEST_NARROW_BYTES);
     if (!head)
@@ -325,7 +325,7 @@ void total_encode(const struct total *total, struct buffer *out)
     out->size = size + (size_t)(end - head);
 }
 
-static NEVER_INLINE void absorb_wide(struct total *total, struct reader *in, unsigned scale,
+NEVER_INLINE static void absorb_wide(struct total *total, struct reader *in, unsigned scale,
                                      struct arena *arena)
 {
     uint64_t size_and_sign = reader_varint(in);
@@ -352,7 +352,7 @@ ALWAYS_INLINE int64_t units_at(const char *bytes, unsigned head)
     return unzigzag(load64(bytes) & UINT64_MAX >> (~head * 8 & 56));
 }
 
-static NEVER_INLINE void absorb_any(struct total *total, struct reader *in, struct arena *arena)
+NEVER_INLINE static void absorb_any(struct total *total, struct reader *in, struct arena *arena)
 {
     unsigned head = reader_byte(in);
     uint64_t extra = head >> HEAD_SCALE_SHIFT & HEAD_EXTENDED;
@@ -370,7 +370,7 @@ static NEVER_INLINE void absorb_any(struct total *total, struct reader *in, stru
 
 /* A faster lane for counts of one byte. Whether there is a count, and whether the group is new,
  * cannot be predicted, so neither is a branch. */
-static NEVER_INLINE void absorb_counted(struct total *total, struct reader *in, struct arena *arena)
+NEVER_INLINE static void absorb_counted(struct total *total, struct reader *in, struct arena *arena)
 {
     const char *at = in->at;
     unsigned head = (uint8_t)at[0];

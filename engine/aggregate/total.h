@@ -43,8 +43,7 @@ void total_add_int128(struct total *total, int128 units, unsigned scale, struct 
 /* For units at the total's own scale. False, with nothing changed, unless 64 bits will do. */
 static inline bool total_add_units(struct total *total, int64_t units, uint32_t count)
 {
-    if (UNLIKELY(__builtin_add_overflow(units, total->units, &units) ||
-                 __builtin_add_overflow(count, total->count, &count)))
+    if (UNLIKELY(ckd_add(&units, units, total->units) || ckd_add(&count, count, total->count)))
         return false;
     total->units = units;
     total->count = count;
@@ -56,8 +55,7 @@ static inline bool total_add_narrow(struct total *total, const struct value *num
 {
     uint32_t gap = total->form - (total_form(number) | (total->form & TOTAL_FLOAT));
     int64_t units;
-    return LIKELY(gap < DECIMAL_POWERS &&
-                  !__builtin_mul_overflow(number->units, decimal_powers[gap], &units)) &&
+    return LIKELY(gap < DECIMAL_POWERS && !ckd_mul(&units, number->units, decimal_powers[gap])) &&
            total_add_units(total, units, count);
 }
 
@@ -71,8 +69,7 @@ static inline bool total_add_wide(struct total *total, const struct value *numbe
     unsigned gap = wide->scale - number->scale;
     int128 sum;
     if (UNLIKELY(gap >= DECIMAL_POWERS ||
-                 __builtin_add_overflow(wide->recent, (int128)number->units * decimal_powers[gap],
-                                        &sum)))
+                 ckd_add(&sum, wide->recent, (int128)number->units * decimal_powers[gap])))
         return false;
     wide->recent = sum;
     wide->count += count;

@@ -15,18 +15,15 @@ static void update_truths(const struct update *update)
     }
 }
 
-static void encode_truths(const struct state *state, const void *data, struct buffer *out)
+static void encode_truths(const struct state *, const void *data, struct buffer *out)
 {
-    (void)state;
     const uint64_t *seen = data;
     buffer_byte(out, (int)*seen);
 }
 
-static void absorb_truths(const struct state *state, void *data, struct reader *in,
-                          const struct absorption *absorption)
+static void absorb_truths(const struct state *, void *data, struct reader *in,
+                          const struct absorption *)
 {
-    (void)state;
-    (void)absorption;
     uint64_t *seen = data;
     *seen |= reader_byte(in);
 }

@@ -1,5 +1,5 @@
 /* The best of a group's cells that are not numbers. Most groups have none, so a state holds only a
- * pointer, which starts as NULL. `direction` is 1 where the largest is best and -1 otherwise. */
+ * pointer, which starts as null. `direction` is 1 where the largest is best and -1 otherwise. */
 #pragma once
 
 #include "engine/aggregate/kept.h"

@@ -22,7 +22,7 @@ void *arena_alloc_block(struct arena *arena, size_t size)
     size_t capacity = size_max(size, usual);
     struct arena_block *block = memory_alloc(sizeof *block + capacity);
     if (!block)
-        return NULL;
+        return nullptr;
     block->older = arena->blocks;
     block->size = capacity;
     arena->blocks = block;
@@ -35,14 +35,14 @@ void *arena_alloc_block(struct arena *arena, size_t size)
 void *arena_zeroed(struct arena *arena, size_t count, size_t size)
 {
     void *start = arena_alloc(arena, count * size);
-    return start ? memset(start, 0, count * size) : NULL;
+    return start ? memset(start, 0, count * size) : nullptr;
 }
 
 char *arena_string(struct arena *arena, struct span text)
 {
     char *copy = arena_alloc(arena, text.size + 1);
     if (!copy)
-        return NULL;
+        return nullptr;
     if (text.size)
         memcpy(copy, text.data, text.size);
     copy[text.size] = '\0';
@@ -53,7 +53,7 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments) + 1;
     va_end(arguments);
     char *text = arena_alloc(arena, size);
     if (text) {
@@ -74,7 +74,7 @@ void arena_adopt(struct arena *arena, struct arena *other)
         *arena = *other;
     else
         arena->footprint += other->footprint;
-    *other = (struct arena){0};
+    *other = (struct arena){};
 }
 
 void arena_reset(struct arena *arena)
@@ -98,5 +98,5 @@ void arena_release(struct arena *arena)
         memory_free(arena->blocks);
         arena->blocks = older;
     }
-    *arena = (struct arena){0};
+    *arena = (struct arena){};
 }

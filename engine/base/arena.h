@@ -12,7 +12,7 @@ struct arena {
 
 void *arena_alloc_block(struct arena *arena, size_t size);
 
-/* 8-byte aligned and not cleared; NULL after a failure. */
+/* 8-byte aligned and not cleared; null after a failure. */
 static inline void *arena_alloc(struct arena *arena, size_t size)
 {
     size_t rounded = (size + 7) & ~(size_t)7;
@@ -27,7 +27,7 @@ void *arena_zeroed(struct arena *arena, size_t count, size_t size);
 
 /* A NUL-terminated copy. */
 char *arena_string(struct arena *arena, struct span text);
-char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
 
 /* Takes over what `other` holds, and leaves that empty. */
 void arena_adopt(struct arena *arena, struct arena *other);

@@ -28,7 +28,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
     char *to = buffer_reserve(buffer, size + 1);
     if (!to)
@@ -41,7 +41,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 
 void buffer_shrink(struct buffer *buffer)
 {
-    char *data = buffer->size ? memory_resize(buffer->data, buffer->size + 1) : NULL;
+    char *data = buffer->size ? memory_resize(buffer->data, buffer->size + 1) : nullptr;
     if (data)
         *buffer = (struct buffer){data, buffer->size, buffer->size + 1};
 }
@@ -49,7 +49,7 @@ void buffer_shrink(struct buffer *buffer)
 void buffer_release(struct buffer *buffer)
 {
     memory_free(buffer->data);
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }
 
 void buffer_append_safely(struct buffer *out, const char *text)

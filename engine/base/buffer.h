@@ -20,12 +20,13 @@ static inline bool buffer_has_room(const struct buffer *buffer, size_t extra)
     return LIKELY(extra < buffer->capacity - buffer->size);
 }
 
-/* Room for `extra` more bytes, or NULL. Write there, then add what was written to `size`.
+/* Room for `extra` more bytes, or null. Write there, then add what was written to `size`.
  * READ_SLACK further bytes may be scribbled on. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
 {
     if (!buffer_has_room(buffer, extra) && !buffer_grow(buffer, extra))
-        return NULL;
+        return nullptr;
+    /* NOLINTNEXTLINE(*NullPointerArithm): a buffer with room has data */
     return buffer->data + buffer->size;
 }
 
@@ -84,7 +85,7 @@ static inline struct span buffer_span(const struct buffer *buffer)
 }
 
 /* Leaves a NUL after the text, which `size` does not count. */
-void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
 
 /* Users' text of any length, with its control characters escaped as in a message. */
 void buffer_append_safely(struct buffer *out, const char *text);

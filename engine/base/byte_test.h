@@ -19,7 +19,7 @@ ALWAYS_INLINE const signed char *first_bytes_mask(size_t count)
 ALWAYS_INLINE bool any_byte(struct span text, sixteen_bytes (*test)(sixteen_bytes bytes))
 {
     typedef uint64_t two_words __attribute__((vector_size(16)));
-    sixteen_bytes found = {0};
+    sixteen_bytes found = {};
     sixteen_bytes bytes;
     for (; UNLIKELY(text.size > sizeof bytes);
          text.data += sizeof bytes, text.size -= sizeof bytes) {

@@ -1,7 +1,7 @@
 /* The few types and macros that every file uses. */
 #pragma once
 
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -21,13 +21,13 @@ typedef unsigned __int128 uint128;
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define NEVER_INLINE __attribute__((noinline))
-#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+#define ALWAYS_INLINE [[gnu::always_inline]] static inline
+#define NEVER_INLINE [[gnu::noinline]]
+#define PRINTF_LIKE(at) [[gnu::format(printf, at, (at) + 1)]]
 
 /* The struct that holds `pointer` as its `member`. */
 #define CONTAINER_OF(pointer, type, member) \
-    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+    ((type *)(void *)((char *)(pointer) - offsetof(type, member)))
 
 /* Borrowed bytes, not NUL-terminated. */
 struct span {
@@ -79,7 +79,7 @@ static inline int span_compare(struct span left, struct span right)
     return order ? order : (left.size > right.size) - (left.size < right.size);
 }
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "kernels and formats load whole words");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "kernels and formats load whole words");
 
 static inline uint32_t load32(const void *from)
 {

@@ -44,12 +44,12 @@ bool cpu_choose(const char *name)
                          excerpt(span_of(name)).text);
 }
 
-enum cpu_target cpu_target(void)
+enum cpu_target cpu_target()
 {
     return chosen;
 }
 
-const char *cpu_target_name(void)
+const char *cpu_target_name()
 {
     return names[chosen];
 }

@@ -18,11 +18,11 @@ enum cpu_target {
     CPU_NEON,
 };
 
-/* Uses the named target, or the best one if `name` is NULL or empty. A target that this processor
+/* Uses the named target, or the best one if `name` is null or empty. A target that this processor
  * lacks gives the best that it has; an unknown name fails. Call it before starting threads. */
 bool cpu_choose(const char *name);
-enum cpu_target cpu_target(void);
-const char *cpu_target_name(void);
+enum cpu_target cpu_target();
+const char *cpu_target_name();
 
 #define KERNEL_JOIN(name, target) name##_##target
 #define KERNEL_NAME(name, target) KERNEL_JOIN(name, target)

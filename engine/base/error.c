@@ -18,15 +18,15 @@ static struct {
     char message[MESSAGE_SIZE];
 } failure = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static _Thread_local struct position thread_position;
+static thread_local struct position thread_position;
 static bool notes_silenced;
 static struct note_filter *note_filter;
 static char *diverted;
 static size_t diverted_size;
 static atomic_bool erases_line;
 
-__attribute__((format(printf, 3, 0))) static void record(enum status status, int code,
-                                                         const char *format, va_list arguments)
+[[gnu::format(printf, 3, 0)]] static void record(enum status status, int code, const char *format,
+                                                 va_list arguments)
 {
     pthread_mutex_lock(&failure.lock);
     if (!failure.status || position_before(thread_position, failure.position)) {
@@ -76,12 +76,12 @@ void error_locate(struct position position)
     thread_position = position;
 }
 
-struct position error_position(void)
+struct position error_position()
 {
     return thread_position;
 }
 
-bool failed(void)
+bool failed()
 {
     return failure.status != STATUS_OK;
 }
@@ -96,22 +96,22 @@ bool failed_before(struct position position)
     return before;
 }
 
-bool failed_here(void)
+bool failed_here()
 {
     return failed_before(thread_position);
 }
 
-enum status error_status(void)
+enum status error_status()
 {
     return failure.status;
 }
 
-const char *error_message(void)
+const char *error_message()
 {
     return failure.message;
 }
 
-void error_clear(void)
+void error_clear()
 {
     failure.status = STATUS_OK;
     failure.message[0] = '\0';
@@ -169,7 +169,7 @@ void error_divert(char *to, size_t size)
     diverted_size = size;
 }
 
-enum status error_report(void)
+enum status error_report()
 {
     if (failed() && diverted)
         snprintf(diverted, diverted_size, "%s", failure.message);
@@ -178,8 +178,8 @@ enum status error_report(void)
     return failure.status;
 }
 
-__attribute__((format(printf, 2, 0))) static void print_note(const char *topic, const char *format,
-                                                             va_list arguments)
+[[gnu::format(printf, 2, 0)]] static void print_note(const char *topic, const char *format,
+                                                     va_list arguments)
 {
     if (notes_silenced)
         return;
@@ -193,7 +193,7 @@ void note(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_note(NULL, format, arguments);
+    print_note(nullptr, format, arguments);
     va_end(arguments);
 }
 

@@ -1,4 +1,4 @@
-/* The one error convention. A function that fails calls fail(), then returns false or NULL; its
+/* The one error convention. A function that fails calls fail(), then returns false or null; its
  * callers only clean up. The process keeps one failure, which main() prints.
  *
  * Code that cannot conveniently return a failure (a buffer that cannot grow, in a loop over cells)
@@ -15,10 +15,10 @@ enum status {
 };
 
 /* Records a failure and returns false. The message has no "groupx: " and no last line end. */
-bool fail(enum status status, const char *format, ...) PRINTF_LIKE(2);
+PRINTF_LIKE(2) bool fail(enum status status, const char *format, ...);
 
 /* fail(STATUS_SYSTEM) with ": " and the text of errno appended. */
-bool fail_system(const char *format, ...) PRINTF_LIKE(1);
+PRINTF_LIKE(1) bool fail_system(const char *format, ...);
 
 /* If the failure has the status `old`, gives it another, and puts "FILE: CONTEXT: " before it. */
 void error_reword(enum status old, enum status status, const char *file, const char *context);
@@ -26,35 +26,35 @@ void error_reword(enum status old, enum status status, const char *file, const c
 /* Says where in the input this thread is. Of several failures the one at the earliest position is
  * kept, and of those the first, so the message does not depend on which thread ran ahead. */
 void error_locate(struct position position);
-struct position error_position(void);
+struct position error_position();
 
-bool failed(void);
+bool failed();
 
 /* Whether work at `position` is pointless, because a failure at or before it is known. */
 bool failed_before(struct position position);
 
 /* The same for this thread's own position. */
-bool failed_here(void);
+bool failed_here();
 
-enum status error_status(void);
-const char *error_message(void);
-void error_clear(void);
+enum status error_status();
+const char *error_message();
+void error_clear();
 
 /* Writes the failure to standard error, if there is one, and returns the exit status. */
-enum status error_report(void);
+enum status error_report();
 
 /* Makes error_report() put the message there instead, for a worker whose parent shows it. */
 void error_divert(char *to, size_t size);
 
 /* One line on standard error that is not a failure. */
-void note(const char *format, ...) PRINTF_LIKE(1);
+PRINTF_LIKE(1) void note(const char *format, ...);
 void note_silence(bool silent);
 
 /* Notes on one topic say much the same, so a job of several processes shows only the first. The
  * topic of a plain note is its text. */
-void note_about(const char *topic, const char *format, ...) PRINTF_LIKE(2);
+PRINTF_LIKE(2) void note_about(const char *topic, const char *format, ...);
 
-/* Decides, from any thread, whether a note is shown. Set one, or NULL, while no other thread notes.
+/* Decides, from any thread, whether a note is shown. Set one, or null, while no other thread notes.
  */
 struct note_filter {
     bool (*admits)(struct note_filter *filter, const char *topic, const char *message);

@@ -55,32 +55,32 @@ void memory_set_limit(size_t limit, size_t record_limit)
     largest_record = size_min(record_limit, UINT32_MAX / 4);
 }
 
-size_t memory_limit(void)
+size_t memory_limit()
 {
     return process_limit;
 }
 
-size_t memory_hoard(void)
+size_t memory_hoard()
 {
     return process_limit >= AMPLE_LIMIT ? AMPLE_HOARD : HOARD;
 }
 
-size_t memory_record_limit(void)
+size_t memory_record_limit()
 {
     return largest_record;
 }
 
-static size_t budget(void)
+static size_t budget()
 {
     return process_limit - size_min(process_limit, MEMORY_OVERHEAD);
 }
 
-size_t memory_available(void)
+size_t memory_available()
 {
     return budget() - size_min(budget(), used);
 }
 
-size_t memory_used(void)
+size_t memory_used()
 {
     return used;
 }
@@ -131,10 +131,10 @@ static size_t footprint_of(size_t size)
 static char *map(size_t footprint)
 {
     size_t spare = footprint >= HUGE_PAGE ? HUGE_PAGE : 0;
-    char *start =
-        mmap(NULL, footprint + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start = mmap(nullptr, footprint + spare, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
-        return NULL;
+        return nullptr;
     if (!spare)
         return start;
     size_t lead = -(uintptr_t)start % HUGE_PAGE;
@@ -149,16 +149,16 @@ void *memory_alloc(size_t size)
 {
     if (size > SIZE_MAX / 2) {
         refuse(size);
-        return NULL;
+        return nullptr;
     }
     size_t footprint = footprint_of(size);
     if (!memory_charge(footprint))
-        return NULL;
+        return nullptr;
     char *start = is_mapped(size) ? map(footprint) : memalign(lead_of(size), footprint);
     if (!start) {
         fail_system("cannot allocate %zu bytes; lower --memory", size);
         memory_refund(footprint);
-        return NULL;
+        return nullptr;
     }
     struct header *block = (void *)(start + lead_of(size));
     block[-1] = (struct header){footprint, size, is_mapped(size)};
@@ -168,7 +168,7 @@ void *memory_alloc(size_t size)
 void *memory_zeroed(size_t count, size_t size)
 {
     size_t total;
-    if (__builtin_mul_overflow(count, size, &total))
+    if (ckd_mul(&total, count, size))
         total = SIZE_MAX;
     void *block = memory_alloc(total);
     if (block && !is_mapped(total))
@@ -191,12 +191,12 @@ static void *remap(struct header *block, size_t size)
     size_t after = footprint_of(size);
     size_t growth = after - size_min(after, before);
     if (!memory_charge(growth))
-        return NULL;
+        return nullptr;
     char *start = mremap((char *)block - CACHE_LINE, before, after, MREMAP_MAYMOVE);
     if (start == MAP_FAILED) {
         fail_system("cannot allocate %zu bytes; lower --memory", size);
         memory_refund(growth);
-        return NULL;
+        return nullptr;
     }
     memory_refund(before + growth - after);
     if (after >= HUGE_PAGE)
@@ -251,11 +251,11 @@ void memory_discard(void *block, size_t first, size_t past)
 
 void *memory_shared(size_t size)
 {
-    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *block = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (block != MAP_FAILED)
         return block;
     fail_system("cannot allocate %zu bytes of shared memory", size);
-    return NULL;
+    return nullptr;
 }
 
 void memory_free_shared(void *block, size_t size)

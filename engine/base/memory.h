@@ -16,19 +16,19 @@
 /* `limit` is for this whole process. Until it is set there is none. `record_limit` is the most
  * that one record or result cell may take. */
 void memory_set_limit(size_t limit, size_t record_limit);
-size_t memory_limit(void);
-size_t memory_record_limit(void);
+size_t memory_limit();
+size_t memory_record_limit();
 
 /* Bytes that can still be allocated. */
-size_t memory_available(void);
+size_t memory_available();
 
 /* Bytes allocated now; zero once everything is freed. */
-size_t memory_used(void);
+size_t memory_used();
 
 /* Freed memory that malloc may keep for each thread. */
-size_t memory_hoard(void);
+size_t memory_hoard();
 
-/* These fail() and return NULL when the budget or the system refuses. */
+/* These fail() and return null when the budget or the system refuses. */
 void *memory_alloc(size_t size);
 void *memory_zeroed(size_t count, size_t size);
 char *memory_string(struct span text);

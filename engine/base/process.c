@@ -13,6 +13,6 @@ int process_reap(pid_t process)
 
 bool process_has_ended(pid_t process)
 {
-    siginfo_t news = {0};
+    siginfo_t news = {};
     return waitid(P_PID, (id_t)process, &news, WEXITED | WNOHANG | WNOWAIT) || news.si_pid;
 }

@@ -12,11 +12,12 @@ struct reader {
 
 static inline struct reader reader_of(struct span bytes)
 {
-    return (struct reader){bytes.data, bytes.data ? bytes.data + bytes.size : NULL, false};
+    return (struct reader){bytes.data, bytes.data ? bytes.data + bytes.size : nullptr, false};
 }
 
 static inline size_t reader_left(const struct reader *reader)
 {
+    /* NOLINTNEXTLINE(*NullPointerArithm): both are null, or neither */
     return (size_t)(reader->end - reader->at);
 }
 

@@ -8,13 +8,13 @@
 #define LANES 32
 
 struct lane {
-    _Alignas(CACHE_LINE) _Atomic uint64_t counters[STAT_COUNT];
+    alignas(CACHE_LINE) _Atomic uint64_t counters[STAT_COUNT];
 };
 
 static struct lane own_lanes[LANES];
 static struct lane *_Atomic lanes = own_lanes;
 static atomic_size_t threads_seen;
-static _Thread_local size_t thread_number;
+static thread_local size_t thread_number;
 
 void stats_add(enum counter counter, uint64_t amount)
 {
@@ -32,7 +32,7 @@ uint64_t stats_get(enum counter counter)
     return total;
 }
 
-bool stats_share(void)
+bool stats_share()
 {
     struct lane *shared = memory_shared(sizeof own_lanes);
     if (!shared)

@@ -25,4 +25,4 @@ void stats_add(enum counter counter, uint64_t amount);
 uint64_t stats_get(enum counter counter);
 
 /* From now on, processes forked from this one add to the same counters. */
-bool stats_share(void);
+bool stats_share();

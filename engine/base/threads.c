@@ -25,7 +25,7 @@ static void *thread_main(void *argument)
     error_locate(thread->position);
     thread->work(thread->context, thread->index);
     error_locate(thread->position);
-    return NULL;
+    return nullptr;
 }
 
 bool threads_run(size_t count, void (*work)(void *context, size_t index), void *context)
@@ -45,7 +45,7 @@ bool threads_run(size_t count, void (*work)(void *context, size_t index), void *
     pthread_attr_destroy(&attributes);
     for (size_t i = 0; i < count; i++) {
         if (threads[i].started)
-            pthread_join(threads[i].handle, NULL);
+            pthread_join(threads[i].handle, nullptr);
         else
             thread_main(&threads[i]);
     }

@@ -25,10 +25,8 @@ static inline struct value small_result(const struct value *operands, int64_t un
 static inline bool align(const struct value *operands, int64_t *units, unsigned *scale)
 {
     *scale = (unsigned)size_max(operands[0].scale, operands[1].scale);
-    return !__builtin_mul_overflow(operands[0].units, decimal_powers[*scale - operands[0].scale],
-                                   &units[0]) &&
-           !__builtin_mul_overflow(operands[1].units, decimal_powers[*scale - operands[1].scale],
-                                   &units[1]);
+    return !ckd_mul(&units[0], operands[0].units, decimal_powers[*scale - operands[0].scale]) &&
+           !ckd_mul(&units[1], operands[1].units, decimal_powers[*scale - operands[1].scale]);
 }
 
 /* While each operand keeps one shape, as in a typed file, what `row` derives from the shapes is
@@ -75,7 +73,7 @@ ALWAYS_INLINE struct value add(const struct value *operands, const struct work *
     int64_t sum;
     unsigned scale;
     if (LIKELY(are_small(operands) && align(operands, units, &scale) &&
-               !__builtin_add_overflow(units[0], units[1], &sum)))
+               !ckd_add(&sum, units[0], units[1])))
         return small_result(operands, sum, scale);
     return decimal_add(operands[0], operands[1], work->arena);
 }
@@ -87,7 +85,7 @@ ALWAYS_INLINE struct value subtract(const struct value *operands, const struct w
     int64_t difference;
     unsigned scale;
     if (LIKELY(are_small(operands) && align(operands, units, &scale) &&
-               !__builtin_sub_overflow(units[0], units[1], &difference)))
+               !ckd_sub(&difference, units[0], units[1])))
         return small_result(operands, difference, scale);
     return decimal_subtract(operands[0], operands[1], work->arena);
 }
@@ -96,8 +94,7 @@ ARITHMETIC_OF(subtract)
 ALWAYS_INLINE struct value multiply(const struct value *operands, const struct work *work)
 {
     int64_t product;
-    if (LIKELY(are_small(operands) &&
-               !__builtin_mul_overflow(operands[0].units, operands[1].units, &product)))
+    if (LIKELY(are_small(operands) && !ckd_mul(&product, operands[0].units, operands[1].units)))
         return small_result(operands, product, operands[0].scale + operands[1].scale);
     return decimal_multiply(operands[0], operands[1], work->arena);
 }
@@ -148,11 +145,12 @@ static struct value negate(const struct value *operands, const struct work *work
 }
 BATCH_OF(negate, 1, 1)
 
-#define ARITHMETIC(symbol, loop, count)                                                     \
-    {                                                                                       \
-        .name = (symbol), .run = (loop), .arity = (count), .takes = {AS_NUMBER, AS_NUMBER}, \
-        .gives = TYPE_NUMBER                                                                \
-    }
+#define ARITHMETIC(symbol, loop, count) \
+    {.name = (symbol),                  \
+     .run = (loop),                     \
+     .arity = (count),                  \
+     .takes = {AS_NUMBER, AS_NUMBER},   \
+     .gives = TYPE_NUMBER}
 
 const struct operation operation_add = ARITHMETIC("+", run_add, 2);
 const struct operation operation_subtract = ARITHMETIC("-", run_subtract, 2);
@@ -171,13 +169,14 @@ ALWAYS_INLINE struct value magnitude(const struct value *operands, const struct 
 BATCH_OF(magnitude, 1, 1)
 
 /* The node's detail is its enum rounding. */
-static NEVER_INLINE struct value round_any(const struct value *operands, const struct work *work)
+NEVER_INLINE static struct value round_any(const struct value *operands, const struct work *work)
 {
     int64_t places;
     if (!operand_to_integer(operands[1], &places, work->arena))
         return operand_not_whole(operands[1], work->arena);
     if (places > DECIMAL_MAX_DIGITS || places < -DECIMAL_MAX_DIGITS)
-        return value_error(operands[1], "is beyond the limit of 1,000 digits", NULL, work->arena);
+        return value_error(operands[1], "is beyond the limit of 1,000 digits", nullptr,
+                           work->arena);
     return decimal_round(operands[0], (int)places, (enum rounding)work->node->detail, work->arena);
 }
 
@@ -192,7 +191,7 @@ ALWAYS_INLINE struct value rounded(const struct value *operands, const struct wo
 }
 ARITHMETIC_OF(rounded)
 
-static NEVER_INLINE struct value bucket_exactly(const struct value *operands,
+NEVER_INLINE static struct value bucket_exactly(const struct value *operands,
                                                 const struct work *work)
 {
     /* The result has the width's decimals, and a float's padding is none of those. */
@@ -201,7 +200,8 @@ static NEVER_INLINE struct value bucket_exactly(const struct value *operands,
     if (!value_is_number(width))
         return width;
     if (decimal_sign(width) < 0)
-        return value_error(width, "is negative, so it is no width for bucket()", NULL, work->arena);
+        return value_error(width, "is negative, so it is no width for bucket()", nullptr,
+                           work->arena);
     struct value excess = decimal_remainder(operands[0], width, work->arena);
     if (value_is_number(excess) && decimal_sign(excess) < 0)
         excess = decimal_add(excess, width, work->arena);
@@ -219,8 +219,7 @@ ALWAYS_INLINE struct value bucket(const struct value *operands, const struct wor
     unsigned scale;
     if (LIKELY(are_small(operands) && !operands[1].flags && align(operands, units, &scale) &&
                units[1] > 0) &&
-        !__builtin_mul_overflow(units[0] / units[1] - (units[0] % units[1] < 0), operands[1].units,
-                                &start))
+        !ckd_mul(&start, units[0] / units[1] - (units[0] % units[1] < 0), operands[1].units))
         return value_number(start, operands[1].scale);
     return bucket_exactly(operands, work);
 }
@@ -276,5 +275,5 @@ const struct operation number_functions[] = {
      TYPE_NUMBER,
      .stand_in = "1"},
     {"number", "number(x)", accounting_batch, 1, {AS_IS}, .gives = TYPE_NUMBER},
-    {0},
+    {},
 };

@@ -272,11 +272,13 @@ static void run_equate_cells(const struct work *work)
     }
 }
 
-#define COMPARISON(title, loop, conversion)                                            \
-    {                                                                                  \
-        .name = (title), .run = (loop), .arity = 2, .takes = {conversion, conversion}, \
-        .gives = TYPE_TRUTH, .prepare = prepare_thresholds                             \
-    }
+#define COMPARISON(title, loop, conversion) \
+    {.name = (title),                       \
+     .run = (loop),                         \
+     .arity = 2,                            \
+     .takes = {conversion, conversion},     \
+     .gives = TYPE_TRUTH,                   \
+     .prepare = prepare_thresholds}
 
 const struct operation operation_compare_numbers =
     COMPARISON("compare numbers", run_compare_numbers, AS_NUMBER);
@@ -329,7 +331,7 @@ static struct node *build_extreme(struct graph *graph, const struct operation *o
                                              graph_convert(graph, operands[1], conversion)};
     struct node draft;
     if (!graph_draft(graph, operation, operation->detail, converted, &draft))
-        return NULL;
+        return nullptr;
     draft.type = has_text ? TYPE_TEXT : has_time ? TYPE_TIME : TYPE_CELL;
     return graph_intern(graph, draft);
 }
@@ -339,5 +341,5 @@ const struct operation order_functions[] = {
      .build = build_extreme},
     {"greatest", "greatest(x, y, ...)", extreme_batch, 2, .detail = ORDER_GREATER, .is_chain = true,
      .build = build_extreme},
-    {0},
+    {},
 };

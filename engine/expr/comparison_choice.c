@@ -98,7 +98,7 @@ struct node *graph_compare(struct graph *graph, unsigned orders, struct node *le
                            struct node *right)
 {
     if (!left || !right)
-        return NULL;
+        return nullptr;
     if (node_is_constant(left) && !node_is_constant(right))
         return graph_compare(graph, mirrored(orders), right, left);
 
@@ -122,7 +122,7 @@ struct node *graph_compare(struct graph *graph, unsigned orders, struct node *le
         right = graph_convert(graph, right, AS_TEXT);
     }
     struct node draft;
-    if (!graph_draft(graph, operation, orders, (struct node *[]){left, right, NULL}, &draft))
-        return NULL;
+    if (!graph_draft(graph, operation, orders, (struct node *[]){left, right, nullptr}, &draft))
+        return nullptr;
     return graph_intern(graph, draft);
 }

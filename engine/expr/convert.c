@@ -250,7 +250,7 @@ static struct node *convert_to_time(struct graph *graph, struct node *node)
 struct node *graph_convert(struct graph *graph, struct node *node, enum conversion conversion)
 {
     if (!node)
-        return NULL;
+        return nullptr;
     switch (conversion) {
     case AS_IS:
         break;

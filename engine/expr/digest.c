@@ -51,12 +51,12 @@ static struct digest **slot_for(const struct digest_set *set, struct digest dige
 
 void *digest_set_find(const struct digest_set *set, struct digest digest)
 {
-    return set->count ? *slot_for(set, digest) : NULL;
+    return set->count ? *slot_for(set, digest) : nullptr;
 }
 
 static bool grow(struct digest_set *set)
 {
-    struct digest_set larger = {NULL, size_max(2 * set->capacity, SMALLEST_SET), set->count};
+    struct digest_set larger = {nullptr, size_max(2 * set->capacity, SMALLEST_SET), set->count};
     larger.slots = memory_zeroed(larger.capacity, sizeof(struct digest *));
     if (!larger.slots)
         return false;
@@ -80,5 +80,5 @@ bool digest_set_add(struct digest_set *set, struct digest *entry)
 void digest_set_release(struct digest_set *set)
 {
     memory_free(set->slots);
-    *set = (struct digest_set){0};
+    *set = (struct digest_set){};
 }

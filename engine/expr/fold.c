@@ -36,8 +36,8 @@ static void release_fold(void *object)
 static bool choose_inputs(struct program *program, const struct node *step)
 {
     size_t entry = sizeof(const struct node *);
-    struct program seen = {0};
-    struct buffer waiting = {0};
+    struct program seen = {};
+    struct buffer waiting = {};
     bool is_sound = buffer_reserve(&waiting, entry);
     buffer_append(&waiting, &step, entry);
     for (size_t at = 0; is_sound && at < waiting.size; at += entry) {
@@ -84,15 +84,15 @@ struct fold *fold_new(struct graph *graph, const struct fold_parts *parts, struc
     struct fold *fold = arena_zeroed(&graph->arena, 1, sizeof *fold);
     if (!fold || !graph_own(graph, fold, release_fold) ||
         !choose_inputs(&fold->step.program, parts->step))
-        return NULL;
+        return nullptr;
     fold->settings = &graph->settings;
     fold->start = parts->start->constant;
     fold->has_filter = parts->filter;
     fold->step.result = program_add(&fold->step.program, graph, parts->step);
     fold->merge.result = program_add(&fold->merge.program, graph, parts->merge);
     if (fold->step.result == NO_SLOT || (parts->merge && fold->merge.result == NO_SLOT))
-        return NULL;
-    return list_inputs(graph, fold, parts->filter, inputs) ? fold : NULL;
+        return nullptr;
+    return list_inputs(graph, fold, parts->filter, inputs) ? fold : nullptr;
 }
 
 static struct value run_routine(const struct fold *fold, const struct routine *routine,
@@ -105,7 +105,7 @@ static struct value run_routine(const struct fold *fold, const struct routine *r
         count <= STACK_STEPS ? on_stack : arena_alloc(arena, count * sizeof *slots);
     if (!slots)
         return value_missing();
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     for (size_t i = 0; i < count; i++) {
         const struct step *step = &routine->program.steps[i];
         struct slot *slot = &slots[i];
@@ -117,7 +117,8 @@ static struct value run_routine(const struct fold *fold, const struct routine *r
             slot->vector.kinds = KIND_BIT(slot->cell.kind);
             continue;
         }
-        struct work work = {NULL, 1, {NULL}, &slot->vector, fold->settings, arena, &scratch, NULL};
+        struct work work = {nullptr,        1,     {nullptr}, &slot->vector,
+                            fold->settings, arena, &scratch,  nullptr};
         for (size_t k = 0; k < MOST_OPERANDS && step->in[k] != NO_SLOT; k++)
             work.in[k] = &slots[step->in[k]].vector;
         step_run(step, &work);

@@ -13,10 +13,10 @@ enum fold_variable {
 struct fold_parts {
     struct node *start; /* a constant */
     struct node *step;
-    struct node *merge;  /* or NULL; it uses no column */
-    struct node *filter; /* or NULL */
+    struct node *merge;  /* or null; it uses no column */
+    struct node *filter; /* or null */
 };
 
 /* The graph owns the fold. Appends a `struct node *` to `inputs` for each value that the scan must
- * compute for it. NULL on failure. */
+ * compute for it. null on failure. */
 struct fold *fold_new(struct graph *graph, const struct fold_parts *parts, struct buffer *inputs);

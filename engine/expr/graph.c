@@ -43,10 +43,10 @@ static struct node *store(struct graph *graph, const struct node *draft)
 {
     struct node *node = arena_alloc(&graph->arena, sizeof *node);
     if (!node)
-        return NULL;
+        return nullptr;
     *node = *draft;
     node->id = (uint32_t)graph->nodes.count;
-    return digest_set_add(&graph->nodes, &node->digest) ? node : NULL;
+    return digest_set_add(&graph->nodes, &node->digest) ? node : nullptr;
 }
 
 struct node *graph_constant(struct graph *graph, struct value value, enum type type)
@@ -54,7 +54,7 @@ struct node *graph_constant(struct graph *graph, struct value value, enum type t
     if (value.kind == KIND_ERROR) {
         graph->scratch.size = 0;
         value_error_describe(value.error, &graph->scratch);
-        return failed() ? NULL
+        return failed() ? nullptr
                         : problem_at(&graph->problem, graph->place, "%s", graph->scratch.data);
     }
     struct node draft = {.digest = digest_of("constant"), .operation = &operation_constant};
@@ -65,13 +65,13 @@ struct node *graph_constant(struct graph *graph, struct value value, enum type t
     if (known)
         return known;
     draft.constant = value.kind ? value_copy(value, &graph->arena) : value_missing();
-    return draft.constant.kind || !value.kind ? store(graph, &draft) : NULL;
+    return draft.constant.kind || !value.kind ? store(graph, &draft) : nullptr;
 }
 
 struct node *graph_text(struct graph *graph, struct span text, enum type type)
 {
     const char *copy = arena_string(&graph->arena, text);
-    return copy ? graph_constant(graph, value_text(copy, text.size), type) : NULL;
+    return copy ? graph_constant(graph, value_text(copy, text.size), type) : nullptr;
 }
 
 struct node *graph_null(struct graph *graph)
@@ -89,12 +89,13 @@ static bool has_only_constants(const struct node *node)
 
 static struct node *compute_now(struct graph *graph, const struct node *node)
 {
-    struct value cells[MOST_OPERANDS] = {0};
+    struct value cells[MOST_OPERANDS] = {};
     struct vector vectors[MOST_OPERANDS];
     struct value result = value_missing();
     struct vector out = {.cells = &result};
-    struct arena arena = {0};
-    struct work work = {node, 1, {NULL}, &out, &graph->settings, &arena, &graph->scratch, NULL};
+    struct arena arena = {};
+    struct work work = {node,   1, {nullptr}, &out, &graph->settings, &arena, &graph->scratch,
+                        nullptr};
     for (size_t i = 0; i < node->operation->arity; i++) {
         cells[i] = node->operands[i]->constant;
         vectors[i] = vector_of_cell(&cells[i]);
@@ -118,7 +119,7 @@ static bool try_constants(struct graph *graph, struct node trial)
         if (!trial.operands[i])
             return false;
     }
-    return compute_now(graph, &trial) != NULL;
+    return compute_now(graph, &trial) != nullptr;
 }
 
 struct node *graph_intern(struct graph *graph, struct node draft)
@@ -127,9 +128,9 @@ struct node *graph_intern(struct graph *graph, struct node draft)
     if (known)
         return known;
     if (draft.operation->prepare && !draft.operation->prepare(graph, &draft))
-        return NULL;
+        return nullptr;
     if (draft.operation->stand_in && !try_constants(graph, draft))
-        return NULL;
+        return nullptr;
     return has_only_constants(&draft) ? compute_now(graph, &draft) : store(graph, &draft);
 }
 
@@ -149,7 +150,7 @@ bool graph_draft(struct graph *graph, const struct operation *operation, unsigne
         draft->has_variable |= operand->has_variable;
         if (operand->has_columns) {
             bool is_sole = !draft->has_columns || draft->column == operand->column;
-            draft->column = is_sole ? operand->column : NULL;
+            draft->column = is_sole ? operand->column : nullptr;
             draft->has_columns = true;
         }
     }
@@ -161,19 +162,19 @@ struct node *graph_apply(struct graph *graph, const struct operation *operation,
 {
     struct node draft;
     if (!graph_draft(graph, operation, operation->detail, operands, &draft))
-        return NULL;
+        return nullptr;
     return graph_intern(graph, draft);
 }
 
 struct node *graph_unary(struct graph *graph, const struct operation *operation, struct node *only)
 {
-    return graph_binary(graph, operation, only, NULL);
+    return graph_binary(graph, operation, only, nullptr);
 }
 
 struct node *graph_binary(struct graph *graph, const struct operation *operation, struct node *left,
                           struct node *right)
 {
-    return graph_apply(graph, operation, (struct node *[]){left, right, NULL});
+    return graph_apply(graph, operation, (struct node *[]){left, right, nullptr});
 }
 
 struct node *graph_if(struct graph *graph, struct node *condition, struct node *then,

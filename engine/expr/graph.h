@@ -1,6 +1,6 @@
 /* All the expressions of a query as one graph, in which equal parts are one node.
  *
- * Every builder returns NULL after a problem or a failure, and hands on a NULL operand, so a whole
+ * Every builder returns null after a problem or a failure, and hands on a null operand, so a whole
  * expression can be put together and checked once. */
 #pragma once
 
@@ -50,7 +50,7 @@ struct node *graph_null(struct graph *graph);
  * is computed at once. */
 struct node *graph_intern(struct graph *graph, struct node draft);
 
-/* A draft whose operands are converted as the operation takes them; false if one is NULL. */
+/* A draft whose operands are converted as the operation takes them; false if one is null. */
 bool graph_draft(struct graph *graph, const struct operation *operation, unsigned detail,
                  struct node *const *operands, struct node *draft);
 

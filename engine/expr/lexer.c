@@ -39,7 +39,7 @@ static const char *skip_number(const char *at)
     return is_digit(*exponent) ? skip_digits(exponent) : at;
 }
 
-/* Past the closing quote, or NULL. A doubled quote stands for one. */
+/* Past the closing quote, or null. A doubled quote stands for one. */
 static const char *skip_quoted(const char *at)
 {
     char quote = *at;

@@ -33,5 +33,5 @@ static inline const char *token_end(struct token token)
 bool token_is(struct token token, const char *spelling);
 bool token_is_keyword(struct token token);
 
-/* A NUL-terminated copy without the quotes; its `data` is NULL after a failure. */
+/* A NUL-terminated copy without the quotes; its `data` is null after a failure. */
 struct span token_content(struct token token, struct arena *arena);

@@ -58,9 +58,8 @@ static bool matches(struct span text, struct span pattern, struct span escape)
     return true;
 }
 
-static struct value like(const struct value *operands, const struct work *work)
+static struct value like(const struct value *operands, const struct work *)
 {
-    (void)work;
     return value_bool(
         matches(value_span(operands[0]), value_span(operands[1]), value_span(operands[2])));
 }

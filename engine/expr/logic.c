@@ -8,9 +8,8 @@ static inline bool is_false(struct value value)
 }
 
 /* A guard that is missing shields what follows it, like one that is false. */
-static inline struct value both(const struct value *operands, const struct work *work)
+static inline struct value both(const struct value *operands, const struct work *)
 {
-    (void)work;
     bool is_refuted = (int)is_false(operands[0]) | is_false(operands[1]);
     bool is_proven = (int)value_is_true(operands[0]) & value_is_true(operands[1]);
     if (UNLIKELY(operands[0].kind == KIND_ERROR) && !is_refuted)
@@ -21,9 +20,8 @@ static inline struct value both(const struct value *operands, const struct work 
 }
 LAZY_BATCH_OF(both, 2)
 
-static inline struct value either(const struct value *operands, const struct work *work)
+static inline struct value either(const struct value *operands, const struct work *)
 {
-    (void)work;
     bool is_proven = (int)value_is_true(operands[0]) | value_is_true(operands[1]);
     bool is_refuted = (int)is_false(operands[0]) & is_false(operands[1]);
     if (UNLIKELY(operands[0].kind == KIND_ERROR) && !is_proven)
@@ -50,16 +48,14 @@ static void run_connective(const struct work *work)
     work->out->kinds = KIND_BIT(KIND_BOOL);
 }
 
-static inline struct value opposite(const struct value *operands, const struct work *work)
+static inline struct value opposite(const struct value *operands, const struct work *)
 {
-    (void)work;
     return value_bool(!operands[0].units);
 }
 BATCH_OF(opposite, 1, 1)
 
-static inline struct value is_null(const struct value *operands, const struct work *work)
+static inline struct value is_null(const struct value *operands, const struct work *)
 {
-    (void)work;
     return value_bool(operands[0].kind == KIND_MISSING);
 }
 BATCH_OF(is_null, 1, 0)
@@ -72,26 +68,23 @@ static inline struct value pick(bool is_first, struct value first, struct value 
                           .shape = (first.shape & mask) | (second.shape & ~mask)};
 }
 
-static inline struct value choose(const struct value *operands, const struct work *work)
+static inline struct value choose(const struct value *operands, const struct work *)
 {
-    (void)work;
     if (UNLIKELY(operands[0].kind == KIND_ERROR))
         return operands[0];
     return pick(value_is_true(operands[0]), operands[1], operands[2]);
 }
 LAZY_BATCH_OF(choose, 3)
 
-static inline struct value first_present(const struct value *operands, const struct work *work)
+static inline struct value first_present(const struct value *operands, const struct work *)
 {
-    (void)work;
     return pick(operands[0].kind != KIND_MISSING, operands[0], operands[1]);
 }
 LAZY_BATCH_OF(first_present, 2)
 
 /* A choice has the type that its last two operands agree on. */
-static bool prepare_choice(struct graph *graph, struct node *node)
+static bool prepare_choice(struct graph *, struct node *node)
 {
-    (void)graph;
     enum type first = node->operands[node->operation->arity - 2]->type;
     enum type second = node->operands[node->operation->arity - 1]->type;
     if (first == TYPE_NULL)
@@ -134,24 +127,21 @@ const struct operation operation_coalesce = {.name = "coalesce",
                                              .is_lazy = true,
                                              .prepare = prepare_choice};
 
-static struct node *build_if(struct graph *graph, const struct operation *operation,
+static struct node *build_if(struct graph *graph, const struct operation *,
                              struct node *const *operands)
 {
-    (void)operation;
     return graph_apply(graph, &operation_if, operands);
 }
 
-static struct node *build_coalesce(struct graph *graph, const struct operation *operation,
+static struct node *build_coalesce(struct graph *graph, const struct operation *,
                                    struct node *const *operands)
 {
-    (void)operation;
     return graph_apply(graph, &operation_coalesce, operands);
 }
 
-static struct node *build_nullif(struct graph *graph, const struct operation *operation,
+static struct node *build_nullif(struct graph *graph, const struct operation *,
                                  struct node *const *operands)
 {
-    (void)operation;
     struct node *is_equal = graph_compare(graph, ORDER_EQUAL, operands[0], operands[1]);
     return graph_if(graph, is_equal, graph_null(graph), operands[0]);
 }
@@ -160,5 +150,5 @@ const struct operation logic_functions[] = {
     {"if", "if(condition, then [, else])", .arity = 3, .fallback = "", .build = build_if},
     {"coalesce", "coalesce(x, y, ...)", .arity = 2, .is_chain = true, .build = build_coalesce},
     {"nullif", "nullif(x, y)", .arity = 2, .build = build_nullif},
-    {0},
+    {},
 };

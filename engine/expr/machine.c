@@ -104,7 +104,7 @@ static void fill_memo(struct machine *machine, const struct step *step, struct m
     struct vector source = *work->in[0];
     memo->source = *source.dictionary;
     memcpy(source.cells, memo->source.cells, memo->source.count * sizeof *source.cells);
-    source.dictionary = NULL;
+    source.dictionary = nullptr;
     for (size_t i = 0; i < memo->source.count; i++)
         source.kinds |= KIND_BIT(source.cells[i].kind);
     arena_reset(&memo->arena);
@@ -135,7 +135,7 @@ static bool step_by_memo(struct machine *machine, size_t slot, struct work work)
     if (!*memo)
         return false;
     for (size_t i = step->node->operation->arity; i < MOST_OPERANDS; i++)
-        work.in[i] = NULL;
+        work.in[i] = nullptr;
     if ((*memo)->source.id != source->dictionary->id ||
         (*memo)->source.cells != source->dictionary->cells)
         fill_memo(machine, step, *memo, &work);
@@ -191,7 +191,7 @@ size_t truths_choose(const struct vector *truths, size_t count, uint16_t *rows)
 static bool keep_codes(struct vector *vector, const uint16_t *rows, size_t count,
                        struct arena *arena)
 {
-    uint32_t *codes = vector->dictionary ? arena_alloc(arena, count * sizeof *codes) : NULL;
+    uint32_t *codes = vector->dictionary ? arena_alloc(arena, count * sizeof *codes) : nullptr;
     if (!codes)
         return false;
     for (size_t i = 0; i < count; i++)

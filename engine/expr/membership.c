@@ -73,7 +73,7 @@ static struct node *build_set(struct graph *graph, const struct gathering *gathe
         arena_zeroed(&graph->arena, 1, sizeof *set + capacity * sizeof *set->slots);
     struct node draft;
     if (!set || !graph_draft(graph, &operation_in_set, 0, &gathering->subject, &draft))
-        return NULL;
+        return nullptr;
     set->mask = capacity - 1;
     for (size_t i = 0; i < count; i++) {
         struct member member = {members[i], fingerprint(members[i])};
@@ -117,8 +117,8 @@ static bool offer(struct graph *graph, struct node **whole, struct node *test)
 struct node *graph_in(struct graph *graph, struct node *subject, struct node *const *items,
                       size_t count)
 {
-    struct gathering gatherings[MOST_SETS] = {0};
-    struct node *whole = NULL;
+    struct gathering gatherings[MOST_SETS] = {};
+    struct node *whole = nullptr;
     bool is_sound = true;
     for (size_t i = 0; is_sound && i < count; i++) {
         struct node *test = graph_compare(graph, ORDER_EQUAL, subject, items[i]);
@@ -130,5 +130,5 @@ struct node *graph_in(struct graph *graph, struct node *subject, struct node *co
             is_sound = offer(graph, &whole, build_set(graph, &gatherings[i]));
         buffer_release(&gatherings[i].members);
     }
-    return is_sound ? whole : NULL;
+    return is_sound ? whole : nullptr;
 }

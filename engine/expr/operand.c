@@ -54,7 +54,7 @@ static bool parse_branches(struct parser *parser, struct node *subject, struct b
     if (!parser_expect(parser, "when"))
         return false;
     do {
-        struct branch branch = {parse_expression(parser), NULL};
+        struct branch branch = {parse_expression(parser), nullptr};
         if (subject)
             branch.condition = graph_compare(parser->graph, ORDER_EQUAL, subject, branch.condition);
         if (!branch.condition || !parser_expect(parser, "then"))
@@ -70,14 +70,14 @@ static bool parse_branches(struct parser *parser, struct node *subject, struct b
 static struct node *parse_case(struct parser *parser)
 {
     bool has_subject = !token_is(parser->token, "when");
-    struct node *subject = has_subject ? parse_expression(parser) : NULL;
-    struct buffer list = {0};
-    struct node *result = NULL;
+    struct node *subject = has_subject ? parse_expression(parser) : nullptr;
+    struct buffer list = {};
+    struct node *result = nullptr;
     if ((subject || !has_subject) && parse_branches(parser, subject, &list))
         result =
             parser_accept(parser, "else") ? parse_expression(parser) : graph_null(parser->graph);
     if (result && !parser_expect(parser, "end"))
-        result = NULL;
+        result = nullptr;
     const struct branch *branches = (const void *)list.data;
     for (size_t i = list.size / sizeof *branches; result && i-- > 0;)
         result = graph_if(parser->graph, branches[i].condition, branches[i].result, result);
@@ -103,7 +103,7 @@ static struct node *parse_function(struct parser *parser, const struct operation
 {
     struct graph *graph = parser->graph;
     const char *place = graph->place;
-    struct node *operands[MOST_OPERANDS] = {0};
+    struct node *operands[MOST_OPERANDS] = {};
     size_t count = 0;
     for (bool more = !token_is(parser->token, ")"); more; more = parser_accept(parser, ",")) {
         if (count == function->arity && function->is_chain) {
@@ -115,15 +115,15 @@ static struct node *parse_function(struct parser *parser, const struct operation
         operands[count] =
             parse_phrase(parser, count ? PHRASE_LATER_ARGUMENT : PHRASE_FIRST_ARGUMENT);
         if (!operands[count++] || !operands[0])
-            return NULL;
+            return nullptr;
     }
     if (!parser_expect(parser, ")"))
-        return NULL;
+        return nullptr;
     if (count + 1 == function->arity && function->fallback) {
         enum type type = *function->fallback ? TYPE_TEXT : TYPE_NULL;
         operands[count] = graph_text(graph, span_of(function->fallback), type);
         if (!operands[count++])
-            return NULL;
+            return nullptr;
     }
     if (count == 1 && function->is_chain)
         return operands[0];
@@ -140,7 +140,7 @@ static struct node *parse_nested(struct parser *parser, struct token opening)
         return parse_case(parser);
     if (token_is(opening, "(")) {
         struct node *inner = parse_expression(parser);
-        return inner && parser_expect(parser, ")") ? inner : NULL;
+        return inner && parser_expect(parser, ")") ? inner : nullptr;
     }
     parser_advance(parser);
     const struct operation *function = function_find(opening.text);
@@ -168,7 +168,7 @@ struct node *parse_operand(struct parser *parser)
     parser_advance(parser);
     if (token_is(token, "(") || token_is(token, "case") ||
         (token.kind == TOKEN_WORD && token_is(parser->token, "("))) {
-        struct node *nested = parser_descend(parser) ? parse_nested(parser, token) : NULL;
+        struct node *nested = parser_descend(parser) ? parse_nested(parser, token) : nullptr;
         parser->depth--;
         return nested;
     }
@@ -182,7 +182,7 @@ struct node *parse_operand(struct parser *parser)
         return graph_constant(graph, value_bool(token_is(token, "true")), TYPE_TRUTH);
     struct span content = token_content(token, &graph->arena);
     if (!content.data)
-        return NULL;
+        return nullptr;
     return token.kind == TOKEN_TEXT ? graph_text(graph, content, TYPE_TEXT)
                                     : parser->scope->resolve(parser, content);
 }

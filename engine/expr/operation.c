@@ -23,7 +23,7 @@ const struct operation *function_find(struct span name)
         for (const struct operation *row = tables[i]; row->name; row++)
             if (strlen(row->name) == name.size && !strncasecmp(row->name, name.data, name.size))
                 return row;
-    return NULL;
+    return nullptr;
 }
 
 void function_names(struct buffer *out)
@@ -46,7 +46,7 @@ bool operand_to_integer_slowly(struct value number, int64_t *integer, struct are
 
 struct value operand_not_whole(struct value number, struct arena *arena)
 {
-    return value_error(number, "is not a whole number", NULL, arena);
+    return value_error(number, "is not a whole number", nullptr, arena);
 }
 
 bool text_size_is_allowed(size_t size)

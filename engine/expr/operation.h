@@ -162,7 +162,7 @@ struct value work_scratch_text(const struct work *work);
 extern const struct operation logic_functions[], number_functions[], power_functions[],
     order_functions[], string_functions[], regex_functions[], time_functions[];
 
-/* By name, ignoring case, or NULL. */
+/* By name, ignoring case, or null. */
 const struct operation *function_find(struct span name);
 
 /* Appends a `const char *` for each function's name. */

@@ -48,7 +48,7 @@ void parser_start(struct parser *parser, const char *option, const char *text)
     parser->token = token_read(text);
     parser->graph->place = parser->token.text.data;
     parser->last_end = text;
-    parser->phrase = NULL;
+    parser->phrase = nullptr;
     parser->depth = 0;
 }
 
@@ -112,16 +112,16 @@ static struct node *parse_side(struct parser *parser)
 static struct node *parse_in(struct parser *parser, struct node *subject)
 {
     if (!parser_expect(parser, "("))
-        return NULL;
+        return nullptr;
     const char *start = parser->token.text.data;
     size_t entry = sizeof(struct node *);
-    struct buffer items = {0};
-    struct node *item = NULL;
+    struct buffer items = {};
+    struct node *item = nullptr;
     do {
-        item = buffer_reserve(&items, entry) ? parse_side(parser) : NULL;
+        item = buffer_reserve(&items, entry) ? parse_side(parser) : nullptr;
         buffer_append(&items, &item, item ? entry : 0);
     } while (item && parser_accept(parser, ","));
-    struct node *test = NULL;
+    struct node *test = nullptr;
     parser->graph->place = start;
     if (item && parser_expect(parser, ")"))
         test = graph_in(parser->graph, subject, (void *)items.data, items.size / entry);
@@ -135,7 +135,7 @@ static struct node *parse_between(struct parser *parser, struct node *subject)
     struct node *low =
         graph_compare(graph, ORDER_GREATER | ORDER_EQUAL, subject, parse_side(parser));
     if (!low || !parser_expect(parser, "and"))
-        return NULL;
+        return nullptr;
     struct node *high = graph_compare(graph, ORDER_LESS | ORDER_EQUAL, subject, parse_side(parser));
     return graph_binary(graph, &operation_and, low, high);
 }
@@ -145,7 +145,7 @@ static struct node *parse_like(struct parser *parser, struct node *subject, bool
     struct graph *graph = parser->graph;
     struct node *operands[MOST_OPERANDS] = {subject, parse_side(parser)};
     if (!operands[1])
-        return NULL;
+        return nullptr;
     operands[2] = parser_accept(parser, "escape") ? parse_side(parser) : graph_null(graph);
     for (size_t i = 0; ignores_case && i < MOST_OPERANDS; i++)
         operands[i] = graph_unary(graph, function_find(span_of("lower")), operands[i]);
@@ -161,7 +161,7 @@ static struct node *parse_is(struct parser *parser, struct node *subject)
 {
     bool is_negated = parser_accept(parser, "not");
     if (!parser_expect(parser, "null"))
-        return NULL;
+        return nullptr;
     return negate_if(parser, is_negated, graph_unary(parser->graph, &operation_is_null, subject));
 }
 
@@ -169,7 +169,7 @@ static struct node *parse_comparison(struct parser *parser)
 {
     struct node *left = parse_level(parser, LEVEL_CONCATENATE);
     if (!left)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < COUNT_OF(comparators); i++)
         if (parser_accept(parser, comparators[i].spelling))
             return graph_compare(parser->graph, comparators[i].orders, left, parse_side(parser));
@@ -177,7 +177,7 @@ static struct node *parse_comparison(struct parser *parser)
         return parse_is(parser, left);
     bool is_negated = parser_accept(parser, "not");
     if (parser_accept(parser, "in")) {
-        struct node *test = parser_descend(parser) ? parse_in(parser, left) : NULL;
+        struct node *test = parser_descend(parser) ? parse_in(parser, left) : nullptr;
         parser->depth--;
         return negate_if(parser, is_negated, test);
     }
@@ -194,7 +194,7 @@ static struct node *parse_comparison(struct parser *parser)
 static struct node *parse_prefixed(struct parser *parser, enum level level,
                                    const struct operation *operation)
 {
-    struct node *operand = parser_descend(parser) ? parse_level(parser, level) : NULL;
+    struct node *operand = parser_descend(parser) ? parse_level(parser, level) : nullptr;
     parser->depth--;
     return graph_unary(parser->graph, operation, operand);
 }
@@ -204,7 +204,7 @@ static const struct operation *accept_infix(struct parser *parser, enum level le
     for (size_t i = 0; i < COUNT_OF(infixes); i++)
         if (infixes[i].level == level && parser_accept(parser, infixes[i].spelling))
             return infixes[i].operation;
-    return NULL;
+    return nullptr;
 }
 
 static struct node *parse_level(struct parser *parser, enum level level)
@@ -220,11 +220,11 @@ static struct node *parse_level(struct parser *parser, enum level level)
         return parse_operand(parser);
     }
     struct node *left = parse_level(parser, level + 1);
-    const struct operation *operation = NULL;
+    const struct operation *operation = nullptr;
     while (left && (operation = accept_infix(parser, level))) {
         /* Converted here only so that a constant which does not suit is shown at its own place. */
         if (!graph_convert(parser->graph, left, operation->takes[0]))
-            return NULL;
+            return nullptr;
         left = graph_binary(parser->graph, operation, left, parse_level(parser, level + 1));
     }
     return left;

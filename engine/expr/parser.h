@@ -1,5 +1,5 @@
 /* Reads expressions straight into the graph. What names mean, and aggregates, are left to a scope.
- * Functions that return a node return NULL after a problem or a failure. */
+ * Functions that return a node return null after a problem or a failure. */
 #pragma once
 
 #include "engine/expr/graph.h"
@@ -37,7 +37,7 @@ void parser_advance(struct parser *parser);
 bool parser_accept(struct parser *parser, const char *spelling);
 bool parser_expect(struct parser *parser, const char *spelling);
 
-/* Reports that the next token is not what is `wanted`, and returns NULL. */
+/* Reports that the next token is not what is `wanted`, and returns null. */
 void *parser_unexpected(struct parser *parser, const char *wanted);
 
 /* What was read since `start`. */

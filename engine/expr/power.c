@@ -54,7 +54,7 @@ static void sum_series(mpf_t x, bool is_odd)
             mpf_set(power, term);
         mpf_add(x, x, term);
     }
-    mpf_clears(power, factor, term, NULL);
+    mpf_clears(power, factor, term, nullptr);
 }
 
 /* exp(x) = exp(x / 2^n)^(2^n), for an x below 2^12. */
@@ -187,7 +187,7 @@ static struct value real_power(struct value base, struct value exponent, struct 
     double digits = is_huge ? INT32_MAX * mpf_sgn(x) : mpf_get_d(x) / M_LN10;
     if (fabs(digits) > DECIMAL_MAX_DIGITS + 1) {
         result =
-            value_error(exponent, "gives a power whose exponent is beyond ±1,000", NULL, arena);
+            value_error(exponent, "gives a power whose exponent is beyond ±1,000", nullptr, arena);
     } else {
         mpf_set_prec(x, precision_for(digits, base, exponent));
         log_of_power(base, exponent, x);
@@ -256,5 +256,5 @@ const struct operation power_functions[] = {
     {"pow", "pow(x, y)", power_batch, 2, {AS_NUMBER, AS_NUMBER}, .gives = TYPE_NUMBER},
     {"ln", "ln(x)", logarithm_batch, 1, {AS_NUMBER}, .gives = TYPE_NUMBER},
     {"exp", "exp(x)", exponential_batch, 1, {AS_NUMBER}, .gives = TYPE_NUMBER},
-    {0},
+    {},
 };

@@ -45,7 +45,7 @@ static void append_caret(struct problem *problem, const char *place)
 void *problem_at(struct problem *problem, const char *place, const char *format, ...)
 {
     if (problem->is_found)
-        return NULL;
+        return nullptr;
     problem->is_found = true;
     char sentence[SENTENCE_SIZE];
     va_list arguments;
@@ -55,7 +55,7 @@ void *problem_at(struct problem *problem, const char *place, const char *format,
     buffer_string(&problem->message, sentence);
     if (place)
         append_caret(problem, place);
-    return NULL;
+    return nullptr;
 }
 
 void problem_raise(const struct problem *problem)

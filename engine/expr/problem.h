@@ -12,9 +12,9 @@ struct problem {
     struct buffer message;
 };
 
-/* Shows the text with a caret under `place`, which points into it or is NULL. Returns NULL. */
-void *problem_at(struct problem *problem, const char *place, const char *format, ...)
-    PRINTF_LIKE(3);
+/* Shows the text with a caret under `place`, which points into it or is null. Returns null. */
+PRINTF_LIKE(3)
+void *problem_at(struct problem *problem, const char *place, const char *format, ...);
 
 /* Turns the problem, if there is one, into the process's failure. */
 void problem_raise(const struct problem *problem);

@@ -70,7 +70,7 @@ static const struct node *try_step(struct program *program, struct graph *graph,
     if (node->operation == &operation_to_ordered)
         step.in[1] = slot_of_number(program, graph, node);
     *slot = append(program, step);
-    return NULL;
+    return nullptr;
 }
 
 /* Walks with a stack of its own, since a chain such as a + b + c + ... is as deep as it is long. */
@@ -82,7 +82,7 @@ uint32_t program_add(struct program *program, struct graph *graph, const struct 
     if (slot != NO_SLOT)
         return slot;
     size_t entry = sizeof(const struct node *);
-    struct buffer waiting = {0};
+    struct buffer waiting = {};
     while (buffer_reserve(&waiting, entry)) {
         const struct node *operand = try_step(program, graph, node, &slot);
         if (operand) {
@@ -104,5 +104,5 @@ void program_release(struct program *program)
 {
     memory_free(program->steps);
     buffer_release(&program->slots);
-    *program = (struct program){0};
+    *program = (struct program){};
 }

@@ -22,7 +22,7 @@ struct program {
 };
 
 /* Adds what the node needs and the program lacks. Leaves other than constants become inputs.
- * Returns the node's slot, or NO_SLOT after a failure or for a NULL node. */
+ * Returns the node's slot, or NO_SLOT after a failure or for a null node. */
 uint32_t program_add(struct program *program, struct graph *graph, const struct node *node);
 
 /* Adds a step that is an input whatever its node is. */
@@ -31,7 +31,7 @@ uint32_t program_add_input(struct program *program, const struct node *node);
 uint32_t program_slot(const struct program *program, const struct node *node);
 void program_release(struct program *program);
 
-/* Gives the errors that name no column yet this one, which may be NULL. */
+/* Gives the errors that name no column yet this one, which may be null. */
 void vector_name_errors(const struct vector *vector, size_t count, const char *column);
 
 /* Runs one step on flat inputs. `work` gives the count, settings, arena and scratch. */

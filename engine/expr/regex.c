@@ -8,8 +8,8 @@
 #include "engine/expr/graph.h"
 
 enum {
-    MATCH_LIMIT = 10000000, /* steps for one cell */
-    HEAP_LIMIT_KIB = 1024,  /* of backtracking for one cell */
+    MATCH_LIMIT = 10'000'000, /* steps for one cell */
+    HEAP_LIMIT_KIB = 1024,    /* of backtracking for one cell */
     SMALLEST_JIT_CHARGE = 4096,
     MESSAGE_SIZE = 256,
     DEFAULT_GROUP = -1,
@@ -26,15 +26,13 @@ struct matcher {
     pcre2_match_context *limits;
 };
 
-static void *budget_alloc(size_t size, void *unused)
+static void *budget_alloc(size_t size, void *)
 {
-    (void)unused;
     return memory_alloc(size);
 }
 
-static void budget_free(void *block, void *unused)
+static void budget_free(void *block, void *)
 {
-    (void)unused;
     memory_free(block);
 }
 
@@ -43,10 +41,8 @@ static void *batch_alloc(size_t size, void *arena)
     return arena_alloc(arena, size);
 }
 
-static void batch_free(void *block, void *arena)
+static void batch_free(void *, void *)
 {
-    (void)block;
-    (void)arena;
 }
 
 static void release_regex(void *object)
@@ -58,9 +54,10 @@ static void release_regex(void *object)
 
 static pcre2_code *compile(struct graph *graph, struct span pattern)
 {
-    pcre2_general_context *general = pcre2_general_context_create(budget_alloc, budget_free, NULL);
-    pcre2_compile_context *context = general ? pcre2_compile_context_create(general) : NULL;
-    pcre2_code *code = NULL;
+    pcre2_general_context *general =
+        pcre2_general_context_create(budget_alloc, budget_free, nullptr);
+    pcre2_compile_context *context = general ? pcre2_compile_context_create(general) : nullptr;
+    pcre2_code *code = nullptr;
     int fault = 0;
     PCRE2_SIZE offset = 0;
     uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C;
@@ -130,7 +127,7 @@ static struct value extract(const struct value *operands, const struct work *wor
     if (group == DEFAULT_GROUP)
         group = regex->group_count > 0;
     if (group < 0 || group > regex->group_count)
-        return value_error(operands[2], "is not a group of the pattern", NULL, work->arena);
+        return value_error(operands[2], "is not a group of the pattern", nullptr, work->arena);
     struct value outcome = match(operands, work);
     if (!value_is_true(outcome))
         return outcome.kind == KIND_ERROR ? outcome : value_missing();
@@ -146,7 +143,7 @@ BATCH_OF(extract, 3, 3)
 static void run_regex(const struct work *work)
 {
     const struct regex *regex = work->node->data;
-    struct matcher matcher = {0};
+    struct matcher matcher = {};
     pcre2_general_context *general =
         pcre2_general_context_create(batch_alloc, batch_free, work->arena);
     if (general) {
@@ -184,5 +181,5 @@ const struct operation regex_functions[] = {
      .fallback = "-1",
      .stand_in = "0",
      .prepare = prepare_regex},
-    {0},
+    {},
 };

@@ -30,7 +30,7 @@ static struct value concatenate(const struct value *operands, const struct work 
     if (!operands[0].kind || !operands[1].kind)
         return operands[0].kind ? operands[0] : operands[1];
     size_t size = (size_t)operands[0].length + operands[1].length;
-    char *joined = text_size_is_allowed(size) ? arena_alloc(work->arena, size) : NULL;
+    char *joined = text_size_is_allowed(size) ? arena_alloc(work->arena, size) : nullptr;
     if (!joined)
         return value_missing();
     memcpy(joined, operands[0].text, operands[0].length);
@@ -64,9 +64,8 @@ static bool holds(struct value characters, const char *character, size_t size)
     return characters.kind && memmem(characters.text, characters.length, character, size);
 }
 
-static struct value trim(const struct value *operands, const struct work *work)
+static struct value trim(const struct value *operands, const struct work *)
 {
-    (void)work;
     const char *from = operands[0].text;
     const char *to = end_of(operands[0]);
     while (from < to) {
@@ -163,7 +162,7 @@ static struct value replace(const struct value *operands, const struct work *wor
 {
     const char *from = operands[0].text;
     const char *end = end_of(operands[0]);
-    const char *found = operands[1].kind ? find(from, end, operands[1]) : NULL;
+    const char *found = operands[1].kind ? find(from, end, operands[1]) : nullptr;
     if (!found)
         return operands[0];
     struct buffer *out = work->scratch;
@@ -232,5 +231,5 @@ const struct operation string_functions[] = {
      {AS_TEXT, AS_TEXT},
      TYPE_TRUTH,
      .detail = SIDE_END},
-    {0},
+    {},
 };

@@ -11,7 +11,7 @@ enum {
     MINUTE_SECONDS = 60,
     YEAR_MONTHS = 12,
     FIRST_MONDAY = 4, /* days after the start of 1970 */
-    WIDEST_BUCKET = 1000000000,
+    WIDEST_BUCKET = 1'000'000'000,
 };
 
 /* The node's detail is its enum time_unit. */
@@ -77,10 +77,9 @@ static const struct operation operation_parse_time = {.name = "parse by format",
                                                       .gives = TYPE_TIME,
                                                       .prepare = prepare_parse};
 
-static struct node *build_parse_time(struct graph *graph, const struct operation *operation,
+static struct node *build_parse_time(struct graph *graph, const struct operation *,
                                      struct node *const *operands)
 {
-    (void)operation;
     if (operands[1]->type == TYPE_NULL)
         return graph_convert(graph, operands[0], AS_TIME);
     return graph_apply(graph, &operation_parse_time, operands);
@@ -175,7 +174,7 @@ static inline struct value bucket(const struct value *operands, const struct wor
                         ? start_of_months(operands[0].units, width->size)
                         : floor_to(operands[0].units - origin, width->size) + origin;
     if (start < TIME_EARLIEST)
-        return value_error(operands[0], "is in a bucket that starts before the year 0", NULL,
+        return value_error(operands[0], "is in a bucket that starts before the year 0", nullptr,
                            work->arena);
     return value_time(start, 0, width->unit == TIME_WEEK ? TIME_DAY : width->unit);
 }
@@ -214,5 +213,5 @@ const struct operation time_functions[] = {
      {AS_TIME, AS_TEXT},
      .prepare = prepare_bucket,
      .build = build_bucket},
-    {0},
+    {},
 };

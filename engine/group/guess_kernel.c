@@ -7,7 +7,7 @@
 #define LEAD 96
 #define LAG 16
 
-_Static_assert(GUESSED_SLOTS * sizeof(uint32_t) * LANES == sizeof(struct lane_pair), "one load");
+static_assert(GUESSED_SLOTS * sizeof(uint32_t) * LANES == sizeof(struct lane_pair), "one load");
 
 /* A slot with the right tag, once that is taken off, is less than any other. */
 ALWAYS_INLINE lanes guess_lanes(struct lookup lookup, const uint64_t *hashes)
@@ -31,7 +31,7 @@ ALWAYS_INLINE lanes guess_lanes(struct lookup lookup, const uint64_t *hashes)
 ALWAYS_INLINE uint64_t check_lanes(struct lookup lookup, struct packed_rows keys, size_t row,
                                    char *const *records)
 {
-    lanes difference = {0};
+    lanes difference = {};
     for (size_t key = 0; key < keys.width; key++) {
         size_t offset = lookup.state_size + key * sizeof(struct packed_key);
         struct lane_pair held = lanes_load_at((const char *const *)records + row, offset);

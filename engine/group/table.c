@@ -70,7 +70,7 @@ struct table *table_new(const struct plan *plan)
 {
     struct table *table = memory_zeroed(1, sizeof *table);
     if (!table)
-        return NULL;
+        return nullptr;
     table->plan = plan;
     table->seed = hash_seed();
     table->stride = size_max(plan->state_size + plan->key_count * sizeof(struct packed_key), 8);
@@ -82,7 +82,7 @@ struct table *table_new(const struct plan *plan)
     if (table->keys.keys)
         return table;
     table_free(table);
-    return NULL;
+    return nullptr;
 }
 
 void table_clear(struct table *table)
@@ -90,8 +90,8 @@ void table_clear(struct table *table)
     memory_free(table->records);
     memory_free(table->slots);
     arena_release(&table->arena);
-    table->records = NULL;
-    table->slots = NULL;
+    table->records = nullptr;
+    table->slots = nullptr;
     table->count = 1;
     table->capacity = 0;
     table->slot_count = 0;
@@ -102,7 +102,7 @@ void table_clear(struct table *table)
 void table_discard(struct table *table, size_t first, size_t past)
 {
     memory_free(table->slots);
-    table->slots = NULL;
+    table->slots = nullptr;
     memory_discard(table->records, (first + 1) * table->stride, (past + 1) * table->stride);
 }
 
@@ -187,7 +187,7 @@ static bool rebuild_index(struct table *table, size_t slot_count)
     size_t step = table->plan->batch_rows;
     for (size_t first = 0; table->slots && first < table_count(table); first += step)
         index_records(table, first, size_min(table_count(table) - first, step));
-    return table->slots != NULL;
+    return table->slots != nullptr;
 }
 
 static bool make_room(struct table *table, size_t more)
@@ -215,7 +215,7 @@ ALWAYS_INLINE char *add_record(struct table *table, size_t row, size_t key_count
     for (size_t key = 0; key < key_count; key++) {
         kept[key] = packed_column(table->keys, key)[row];
         if ((kept[key].high & PACKED_LONG) && !packed_key_keep(&kept[key], &table->arena))
-            return NULL;
+            return nullptr;
     }
     table->count++;
     return record;
@@ -338,7 +338,7 @@ static bool prepare_map(struct table *table, const struct vector *keys, size_t c
 static bool map_new_codes(struct table *table, const struct vector *keys, const uint32_t *codes,
                           size_t count, char **records)
 {
-    uint16_t rows[BATCH_ROWS] = {0};
+    uint16_t rows[BATCH_ROWS] = {};
     size_t unmapped = 0;
     for (size_t row = 0; row < count; row++) {
         rows[unmapped] = (uint16_t)row;

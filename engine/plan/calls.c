@@ -200,7 +200,7 @@ struct planned_state *planner_add_state(struct planner *planner, struct planned_
     digest_value(&draft.digest, draft.state.parameter, &planner->graph->scratch);
     for (size_t i = 0; i < count; i++) {
         if (!draft.inputs[i])
-            return NULL;
+            return nullptr;
         digest_join(&draft.digest, draft.inputs[i]->digest);
     }
     struct planned_state *state = digest_set_find(&planner->known_states, draft.digest);
@@ -209,7 +209,7 @@ struct planned_state *planner_add_state(struct planner *planner, struct planned_
     state = arena_alloc(&planner->scratch, sizeof *state);
     struct node **inputs = arena_zeroed(&planner->scratch, count, sizeof(struct node *));
     if (!state || !inputs)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < count; i++)
         inputs[i] = draft.inputs[i];
     *state = draft;
@@ -217,7 +217,7 @@ struct planned_state *planner_add_state(struct planner *planner, struct planned_
     state->index = list_count(&planner->states);
     bool is_added =
         list_add(&planner->states, state) && digest_set_add(&planner->known_states, &state->digest);
-    return is_added ? state : NULL;
+    return is_added ? state : nullptr;
 }
 
 static struct planned_state *add_fold_state(struct planner *planner, struct reading *reading)
@@ -228,14 +228,14 @@ static struct planned_state *add_fold_state(struct planner *planner, struct read
     digest_join(&draft.digest, parts->step->digest);
     if (parts->merge)
         digest_join(&draft.digest, parts->merge->digest);
-    planner->plan->is_mergeable &= parts->merge != NULL;
+    planner->plan->is_mergeable &= parts->merge != nullptr;
 
-    struct buffer inputs = {0};
+    struct buffer inputs = {};
     draft.state.type = reading->aggregate->state;
     draft.state.fold = fold_new(planner->graph, parts, &inputs);
     draft.state.input_count = inputs.size / sizeof(struct node *);
     draft.inputs = (void *)inputs.data;
-    struct planned_state *state = draft.state.fold ? planner_add_state(planner, draft) : NULL;
+    struct planned_state *state = draft.state.fold ? planner_add_state(planner, draft) : nullptr;
     buffer_release(&inputs);
     return state;
 }
@@ -287,7 +287,7 @@ static struct node *add_call(struct planner *planner, struct reading *reading, s
     const struct planned_state *state =
         reading->fold.step ? add_fold_state(planner, reading) : add_usual_state(planner, reading);
     if (!state)
-        return NULL;
+        return nullptr;
     struct node draft = {.digest = state->digest, .operation = &operation_call};
     digest_bytes(&draft.digest, span_of(reading->named->name));
     digest_value(&draft.digest, reading->parameter, &graph->scratch);
@@ -299,16 +299,16 @@ static struct node *add_call(struct planner *planner, struct reading *reading, s
     draft.detail = (uint32_t)list_count(&planner->calls);
     draft.type = type_of_call(reading);
     draft.column =
-        state->state.input_count ? state->inputs[state->state.input_count - 1]->column : NULL;
+        state->state.input_count ? state->inputs[state->state.input_count - 1]->column : nullptr;
 
     struct planned_call *call = arena_zeroed(&planner->scratch, 1, sizeof *call);
     if (!list_add(&planner->calls, call))
-        return NULL;
+        return nullptr;
     call->state = state;
     call->call = (struct call){.aggregate = reading->aggregate, .parameter = reading->parameter};
     call->call.has_parameter = reading->has_parameter;
     call->call.text = arena_string(planner->arena, text);
-    return call->call.text ? graph_intern(graph, draft) : NULL;
+    return call->call.text ? graph_intern(graph, draft) : nullptr;
 }
 
 struct node *planner_count_rows(struct planner *planner)
@@ -353,7 +353,7 @@ struct node *parse_call(struct parser *parser, struct span name)
     if (is_named(name, "filename")) {
         struct node draft = {.digest = digest_of("filename"), .operation = &operation_filename};
         draft.has_columns = true;
-        return parser_expect(parser, ")") ? graph_intern(parser->graph, draft) : NULL;
+        return parser_expect(parser, ")") ? graph_intern(parser->graph, draft) : nullptr;
     }
     struct reading reading = {.start = name.data};
     bool is_fold = is_named(name, "fold");
@@ -367,7 +367,7 @@ struct node *parse_call(struct parser *parser, struct span name)
     planner->stage = STAGE_ARGUMENT;
     if (!(is_fold ? read_fold : read_arguments)(planner, &reading) || !parser_expect(parser, ")") ||
         !read_filter(parser, &reading))
-        return NULL;
+        return nullptr;
     planner->stage = STAGE_GROUPS;
     parser->graph->place = reading.start;
     return add_call(planner, &reading, parser_since(parser, reading.start));

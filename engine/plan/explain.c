@@ -42,7 +42,8 @@ void plan_explain(const struct plan *plan, struct buffer *out)
     explain_list(out, "keys", (struct names){plan->key_count, plan->programs->key_names}, ", ");
     if (plan->key_count)
         explain_option(out, "key order", query->byte_order ? "bytes" : "natural");
-    explain_option(out, "rollup", query->rollup ? "each row also counts in its subtotals" : NULL);
+    explain_option(out, "rollup",
+                   query->rollup ? "each row also counts in its subtotals" : nullptr);
     for (size_t i = 0; i < plan->state_count; i++)
         explain_state(plan, &plan->states[i], out);
     explain_option(out, "having", query->having);

@@ -22,7 +22,7 @@ static void report_ungrouped(struct planner *planner, const struct node *leaf)
     struct graph *graph = planner->graph;
     bool is_column = leaf->operation == &operation_column;
     const struct planned_column *column =
-        is_column ? list_items(&planner->columns)[leaf->detail] : NULL;
+        is_column ? list_items(&planner->columns)[leaf->detail] : nullptr;
     enum query_form form = planner->query->form;
     problem_at(&graph->problem, column ? column->mention : graph->place, "'%s' must be %s",
                is_column ? excerpt(span_of(leaf->column)).text : "filename()",
@@ -315,7 +315,7 @@ static bool sign(struct planner *planner)
     struct digest digest = digest_of(query->zone ? query->zone : "UTC");
     digest_bytes(&digest, span_of(query->date_format ? query->date_format : ""));
     const uint64_t choices[] = {query->form, query->rollup, query->byte_order, query->raw,
-                                query->pivot != NULL};
+                                query->pivot != nullptr};
     digest_bytes(&digest, (struct span){(const char *)choices, sizeof choices});
     digest_join(&digest, planner->filter ? planner->filter->digest : digest_of("every row"));
     digest_join(&digest, planner->twins);

@@ -33,7 +33,7 @@ static bool find_column(struct planner *planner, struct node *node, size_t *colu
     struct item *item = arena_alloc(&planner->scratch, sizeof *item);
     if (!list_add(&planner->results, item))
         return false;
-    *item = (struct item){node, NULL, planner_compile(planner, node)};
+    *item = (struct item){node, nullptr, planner_compile(planner, node)};
     return item->slot != NO_SLOT;
 }
 
@@ -66,9 +66,9 @@ static struct node *sortable(struct planner *planner, struct node *node)
         return node;
     struct node draft;
     return graph_draft(planner->graph, &operation_to_sortable, is_ranked(planner, node),
-                       (struct node *[]){node, NULL}, &draft)
+                       (struct node *[]){node, nullptr}, &draft)
                ? graph_intern(planner->graph, draft)
-               : NULL;
+               : nullptr;
 }
 
 bool planner_read_sort(struct planner *planner)
@@ -133,7 +133,7 @@ const struct plan_order *plan_order_pivot(const struct plan *plan, struct names 
                                           size_t *count, struct arena *arena)
 {
     const char *text = plan->query->sort;
-    struct graph graph = {0};
+    struct graph graph = {};
     struct spread_scope spread = {.scope.knows = spread_knows};
     struct parser parser = {.graph = &graph, .scope = &spread.scope};
     spread.scope.longest_name = text ? strlen(text) : 0;
@@ -147,5 +147,5 @@ const struct plan_order *plan_order_pivot(const struct plan *plan, struct names 
     problem_raise(&graph.problem);
     name_index_release(&spread.index);
     graph_release(&graph);
-    return is_sound ? orders : NULL;
+    return is_sound ? orders : nullptr;
 }

@@ -23,9 +23,9 @@ static bool is_coherent(const struct query *query)
         return false;
     if (query->form == QUERY_ROWS && (query->having || query->sort))
         return false;
-    if (selects ? query->rollup : query->select != NULL)
+    if (selects ? query->rollup : query->select != nullptr)
         return false;
-    return picks_best(query) == (query->by != NULL) && (!query->rollup || query->groups.count);
+    return picks_best(query) == (query->by != nullptr) && (!query->rollup || query->groups.count);
 }
 
 static bool check_options(struct planner *planner)
@@ -35,11 +35,11 @@ static bool check_options(struct planner *planner)
     for (size_t i = 0; i < query->parameters.count; i++) {
         const char *given = query->parameters.items[i];
         if (given[0] == '=' || !strchr(given, '='))
-            return problem_at(problem, NULL, "--param takes NAME=VALUE, not '%s'",
+            return problem_at(problem, nullptr, "--param takes NAME=VALUE, not '%s'",
                               excerpt(span_of(given)).text);
     }
     return is_coherent(query) ||
-           problem_at(problem, NULL, "the query's options do not go together");
+           problem_at(problem, nullptr, "the query's options do not go together");
 }
 
 static bool expect_end(struct parser *parser, const char *wanted)
@@ -56,10 +56,10 @@ static struct node *read_single(struct planner *planner, const char *option, con
     const char *start = parser->token.text.data;
     struct node *node = parse_phrase(parser, PHRASE_ITEM);
     if (!node || !expect_end(parser, "an operator"))
-        return NULL;
+        return nullptr;
     if (conversion != AS_TRUTH && node_is_constant(node) &&
         !refuse_bare_number(parser, start, planner->header.names))
-        return NULL;
+        return nullptr;
     planner->graph->place = start;
     return graph_convert(planner->graph, node, conversion);
 }
@@ -187,7 +187,7 @@ static bool read_row_options(struct planner *planner)
     struct list *whole = query->form == QUERY_DISTINCT ? &planner->keys : &planner->selected;
     if (takes_whole_rows(query) && !add_every_column(planner, whole))
         return false;
-    struct names select = {query->select != NULL, &query->select};
+    struct names select = {query->select != nullptr, &query->select};
     return read_items(planner, "-g", query->groups, &planner->keys) && move_pivot_key(planner) &&
            read_items(planner, "--select", select, &planner->selected) && read_filters(planner) &&
            (!picks_best(query) || add_best_rows(planner));
@@ -271,7 +271,7 @@ static struct plan *plan_start(const struct query *query, const char *zone)
 {
     struct plan *plan = memory_zeroed(1, sizeof *plan);
     if (!plan)
-        return NULL;
+        return nullptr;
     plan->query = query;
     plan->is_mergeable = true;
     plan->programs = memory_zeroed(1, sizeof *plan->programs);
@@ -282,7 +282,7 @@ static struct plan *plan_start(const struct query *query, const char *zone)
             return plan;
     }
     plan_free(plan);
-    return NULL;
+    return nullptr;
 }
 
 /* False after a failure, or with a problem left in the graph. */
@@ -305,12 +305,12 @@ struct plan *plan_new(const struct query *query, struct names header, bool allow
 {
     struct plan *plan = plan_start(query, query->zone);
     if (!plan)
-        return NULL;
+        return nullptr;
     if (plan_fill(plan, header, allow_missing) && !failed())
         return plan;
     problem_raise(&plan->programs->graph.problem);
     plan_free(plan);
-    return NULL;
+    return nullptr;
 }
 
 void plan_free(struct plan *plan)
@@ -326,7 +326,7 @@ void plan_free(struct plan *plan)
 
 bool query_fits(const void *query, struct names header)
 {
-    struct plan *plan = plan_start(query, NULL);
+    struct plan *plan = plan_start(query, nullptr);
     bool fits =
         !plan || plan_fill(plan, header, false) || !plan->programs->graph.problem.is_unknown_column;
     plan_free(plan);
@@ -340,7 +340,7 @@ struct demand plan_demand(const struct plan *plan, struct row_judge *judge)
         .takes_whole_rows = takes_whole_rows(plan->query),
         .batch_rows = plan->batch_rows,
         .judge = judge,
-        .may_match = plan->programs->rows.filter == NO_SLOT ? NULL : programs_may_match,
+        .may_match = plan->programs->rows.filter == NO_SLOT ? nullptr : programs_may_match,
         .filter = plan->programs,
     };
 }

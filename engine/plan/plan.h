@@ -68,7 +68,7 @@ bool query_fits(const void *query, struct names header);
 
 struct demand plan_demand(const struct plan *plan, struct row_judge *judge);
 
-/* Resolves --sort against the spread columns of a pivot; NULL on failure. */
+/* Resolves --sort against the spread columns of a pivot; null on failure. */
 const struct plan_order *plan_order_pivot(const struct plan *plan, struct names columns,
                                           size_t *count, struct arena *arena);
 

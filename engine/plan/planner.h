@@ -56,7 +56,7 @@ struct planner {
     enum stage stage;
     struct name_index header;
     bool allows_missing;
-    struct node **header_nodes; /* by place; NULL for a column that is not used */
+    struct node **header_nodes; /* by place; null for a column that is not used */
     struct digest twins;        /* of what scope_add_twins() added */
     struct digest_set aliases;
     struct span variables[2]; /* of the fold being read, by enum fold_variable */
@@ -81,7 +81,7 @@ static inline void **list_items(const struct list *list)
     return (void **)(void *)list->bytes.data;
 }
 
-/* False if the item is NULL, as after a failure to make it. */
+/* False if the item is null, as after a failure to make it. */
 static inline bool list_add(struct list *list, void *item)
 {
     if (!item || !buffer_reserve(&list->bytes, sizeof item))

@@ -19,14 +19,14 @@ struct projection *projection_new(const struct plan *plan)
     struct projection *projection =
         memory_zeroed(1, sizeof *projection + plan->projection_width * sizeof(struct vector));
     if (!projection)
-        return NULL;
+        return nullptr;
     projection->plan = plan;
     projection->program = &plan->programs->groups;
     if (machine_init(&projection->machine, &projection->program->program,
                      &plan->programs->graph.settings, plan->batch_rows))
         return projection;
     projection_free(projection);
-    return NULL;
+    return nullptr;
 }
 
 void projection_free(struct projection *projection)
@@ -89,8 +89,8 @@ static bool check_groups(struct projection *projection, const struct rows *group
 {
     const struct plan *plan = projection->plan;
     const struct group_program *program = projection->program;
-    const struct value_error *error = NULL;
-    const char *what = NULL;
+    const struct value_error *error = nullptr;
+    const char *what = nullptr;
     for (size_t k = program->having == NO_SLOT; k <= plan->projection_width; k++) {
         const struct vector *vector =
             &projection->machine.vectors[k ? program->columns[k - 1] : program->having];

@@ -174,7 +174,7 @@ bool programs_may_match(const void *programs, const struct column_range *ranges)
 {
     const struct plan_programs *own = programs;
     const struct row_program *rows = &own->rows;
-    struct arena arena = {0};
+    struct arena arena = {};
     struct knowledge *known = arena_zeroed(&arena, (size_t)rows->filter + 1, sizeof *known);
     for (size_t i = 0; known && i <= rows->filter; i++) {
         const struct step *step = &rows->program.steps[i];

@@ -35,7 +35,7 @@ struct scan *scan_new(const struct plan *plan, struct cursor *cursor, struct row
 {
     struct scan *scan = memory_zeroed(1, sizeof *scan);
     if (!scan)
-        return NULL;
+        return nullptr;
     scan->plan = plan;
     scan->program = &plan->programs->rows;
     scan->cursor = cursor;
@@ -45,7 +45,7 @@ struct scan *scan_new(const struct plan *plan, struct cursor *cursor, struct row
     if (!scan->vectors ||
         !machine_init(&scan->machine, program, &plan->programs->graph.settings, plan->batch_rows)) {
         scan_free(scan);
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < program->count; i++)
         scan->vectors[i] = &scan->machine.vectors[i];
@@ -81,7 +81,7 @@ static void read_filename(struct scan *scan, struct vector *out)
 
 static void run_steps(struct scan *scan, size_t from, size_t to)
 {
-    const uint16_t *rows = scan->count == scan->batch.count ? NULL : scan->rows;
+    const uint16_t *rows = scan->count == scan->batch.count ? nullptr : scan->rows;
     for (size_t slot = from; slot < to; slot++) {
         const struct step *step = &scan->program->program.steps[slot];
         if (!step->is_input)
@@ -104,7 +104,7 @@ static const struct value *find_marker(const struct value *cells, size_t count)
             text_is_marker(value_span(cells[i])))
             return &cells[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 /* For the steps from `from` up to and including `last`. */
@@ -171,7 +171,7 @@ static void apply_filter(struct scan *scan, const struct sieve *sieve)
     scan->has_errors = truths->kinds & KIND_BIT(KIND_ERROR);
     for (size_t i = 0; scan->has_errors && i < count; i++) {
         const struct value *truth = vector_cell(truths, chosen[i]);
-        scan->errors[i] = truth->kind == KIND_ERROR ? truth->error : NULL;
+        scan->errors[i] = truth->kind == KIND_ERROR ? truth->error : nullptr;
     }
     if (count < scan->count)
         keep_rows(scan, sieve->carried, chosen, count);
@@ -196,7 +196,7 @@ static void gather_errors(struct scan *scan)
 static bool may_skip(struct scan *scan, size_t row, const struct value_error *error)
 {
     struct buffer *reason = &scan->machine.scratch;
-    struct row_origin origin = {0};
+    struct row_origin origin = {};
     reason->size = 0;
     value_error_describe(error, reason);
     scan->cursor->locate(scan->cursor, row, &origin);

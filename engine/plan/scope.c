@@ -24,7 +24,7 @@ static struct planner *planner_of(const struct parser *parser)
 
 static struct digest name_digest(struct span name, bool is_loose)
 {
-    struct arena scratch = {0};
+    struct arena scratch = {};
     struct digest digest = digest_of(is_loose ? "loose name" : "name");
     digest_bytes(&digest, is_loose ? name_loosen(name, &scratch) : name);
     arena_release(&scratch);
@@ -38,9 +38,9 @@ static struct node *add_column(struct planner *planner, struct span name, struct
     draft.detail = (uint32_t)list_count(&planner->columns);
     struct planned_column *column = arena_zeroed(&planner->scratch, 1, sizeof *column);
     if (!draft.column || !column)
-        return NULL;
+        return nullptr;
     column->node = graph_intern(planner->graph, draft);
-    return column->node && list_add(&planner->columns, column) ? column->node : NULL;
+    return column->node && list_add(&planner->columns, column) ? column->node : nullptr;
 }
 
 /* A column's digest does not depend on how a shard spells it, unless that is all that tells it from
@@ -102,11 +102,11 @@ bool scope_name_item(struct planner *planner, const struct item *item, bool is_a
 static const struct alias *find_alias(const struct planner *planner, struct span name)
 {
     if (!planner->aliases.count)
-        return NULL;
+        return nullptr;
     const struct alias *alias = digest_set_find(&planner->aliases, name_digest(name, false));
     if (!alias)
         alias = digest_set_find(&planner->aliases, name_digest(name, true));
-    return alias && (alias->is_of_rows || planner->stage == STAGE_GROUPS) ? alias : NULL;
+    return alias && (alias->is_of_rows || planner->stage == STAGE_GROUPS) ? alias : nullptr;
 }
 
 static bool find_variable(const struct planner *planner, struct span name, uint32_t *variable)
@@ -154,7 +154,7 @@ static struct span widen_to_phrase(const struct parser *parser, struct names nam
     struct span phrase = {place, strcspn(place, ",()=<>!'")};
     while (phrase.size && byte_is_space(place[phrase.size - 1]))
         phrase.size--;
-    const char *nearest = phrase.size > name.size ? names_nearest(names, phrase) : NULL;
+    const char *nearest = phrase.size > name.size ? names_nearest(names, phrase) : nullptr;
     return nearest && strpbrk(nearest, " -/") ? phrase : name;
 }
 
@@ -190,7 +190,7 @@ static void *report_unknown(struct planner *planner, struct span name)
     size_t count = planner->stage == STAGE_GROUPS ? list_count(&planner->results) : 0;
     const char **names = arena_zeroed(&planner->scratch, count + header.count, sizeof *names);
     if (!names)
-        return NULL;
+        return nullptr;
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
         const struct item *item = list_items(&planner->results)[i];

@@ -15,7 +15,7 @@ enum {
 };
 
 struct calendar {
-    struct zone *zone; /* NULL for UTC */
+    struct zone *zone; /* null for UTC */
     char *date_format;
 };
 
@@ -24,17 +24,17 @@ struct calendar *calendar_new(const char *zone, const char *date_format)
     if (date_format && (!strchr(date_format, '%') || !time_pattern_is_known(date_format))) {
         fail(STATUS_USAGE, "--date-format '%s' is not a format such as %%d/%%m/%%Y; use %s",
              excerpt(span_of(date_format)).text, KNOWN_DIRECTIVES);
-        return NULL;
+        return nullptr;
     }
     struct calendar *calendar = memory_zeroed(1, sizeof *calendar);
     if (!calendar)
-        return NULL;
-    calendar->zone = zone ? zone_new(zone) : NULL;
-    calendar->date_format = date_format ? memory_string(span_of(date_format)) : NULL;
+        return nullptr;
+    calendar->zone = zone ? zone_new(zone) : nullptr;
+    calendar->date_format = date_format ? memory_string(span_of(date_format)) : nullptr;
     if (!zone == !calendar->zone && !date_format == !calendar->date_format)
         return calendar;
     calendar_free(calendar);
-    return NULL;
+    return nullptr;
 }
 
 void calendar_free(struct calendar *calendar)
@@ -48,7 +48,7 @@ void calendar_free(struct calendar *calendar)
 
 int calendar_offset(const struct calendar *calendar, struct value time)
 {
-    struct zone *zone = calendar ? calendar->zone : NULL;
+    struct zone *zone = calendar ? calendar->zone : nullptr;
     int earlier = zone_offset(zone, time.units - TIME_DAY_SECONDS);
     int later = zone_offset(zone, time.units + TIME_DAY_SECONDS);
     bool is_later = zone_offset(zone, time.units - earlier) != earlier &&
@@ -92,7 +92,7 @@ ALWAYS_INLINE struct value on_wall_clock(struct value time, const struct calenda
     return time;
 }
 
-static NEVER_INLINE struct value unreadable(struct value cell, enum reading reading,
+NEVER_INLINE static struct value unreadable(struct value cell, enum reading reading,
                                             bool has_format, struct arena *arena)
 {
     if (text_is_marker(span_trim_spaces(value_span(cell))))
@@ -101,7 +101,7 @@ static NEVER_INLINE struct value unreadable(struct value cell, enum reading read
         return value_error(cell, "is not a date or time that exists",
                            "if its parts are in another order, use --date-format", arena);
     if (has_format)
-        return value_error(cell, "does not fit --date-format", NULL, arena);
+        return value_error(cell, "does not fit --date-format", nullptr, arena);
     if (reading == READING_AMBIGUOUS)
         return value_error(cell, "is an ambiguous date",
                            "give its order with --date-format, such as %d/%m/%Y or %m/%d/%y",
@@ -118,7 +118,7 @@ static NEVER_INLINE struct value unreadable(struct value cell, enum reading read
 static struct value time_from_text(struct value cell, const struct calendar *calendar,
                                    struct arena *arena)
 {
-    const char *format = calendar ? calendar->date_format : NULL;
+    const char *format = calendar ? calendar->date_format : nullptr;
     struct span text = span_trim_spaces(value_span(cell));
     struct value time;
     enum reading reading = format ? time_read_pattern(text, format, &time) : READING_NONE;
@@ -188,9 +188,9 @@ struct value time_from_format(struct value text, const char *format,
         return on_wall_clock(time, calendar);
     if (text_is_marker(bare))
         return value_missing();
-    return value_error(text, "is not a time in the format given to parse_time()",
-                       time_pattern_is_known(format) ? NULL : "a format may use " KNOWN_DIRECTIVES,
-                       arena);
+    return value_error(
+        text, "is not a time in the format given to parse_time()",
+        time_pattern_is_known(format) ? nullptr : "a format may use " KNOWN_DIRECTIVES, arena);
 }
 
 struct value time_from_unix(struct value seconds, const struct calendar *calendar,

@@ -105,7 +105,7 @@ static bool starts_as_a_hash(struct span text)
            letters & word_bytes_above(lower ^ EACH_BYTE('e'), 0);
 }
 
-static NEVER_INLINE struct value ordered_from_suspect(struct value cell, struct arena *arena)
+NEVER_INLINE static struct value ordered_from_suspect(struct value cell, struct arena *arena)
 {
     struct value number = number_if_written(cell, arena);
     struct span text = value_span(cell);

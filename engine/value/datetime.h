@@ -19,7 +19,7 @@ enum time_unit {
 #define TIME_DAY_SECONDS ((int64_t)86400)
 #define TIME_EARLIEST ((int64_t)-62167219200)
 #define TIME_LATEST ((int64_t)253402300799)
-#define TIME_NANOSECONDS 1000000000
+#define TIME_NANOSECONDS 1'000'000'000
 
 enum {
     TIME_TEXT_MAX = 48, /* room for time_print() */
@@ -33,7 +33,7 @@ static inline struct value value_time(int64_t seconds, uint32_t nanoseconds, enu
 /* --tz and --date-format. Threads may share one. */
 struct calendar;
 
-/* Either may be NULL. An unknown zone fails with STATUS_USAGE. */
+/* Either may be null. An unknown zone fails with STATUS_USAGE. */
 struct calendar *calendar_new(const char *zone, const char *date_format);
 void calendar_free(struct calendar *calendar);
 

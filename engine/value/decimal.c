@@ -8,16 +8,17 @@
 #include "engine/base/memory.h"
 #include "engine/value/wide.h"
 
-#define TEN_POWERS(first)                                                          \
-    (first), (first)*10, (first)*100, (first)*1000, (first)*10000, (first)*100000, \
-        (first)*1000000, (first)*10000000, (first)*100000000, (first)*1000000000
-#define E10 ((uint128)10000000000)
+#define TEN_POWERS(first)                                                                    \
+    (first), (first) * 10, (first) * 100, (first) * 1000, (first) * 10000, (first) * 100000, \
+        (first) * 1'000'000, (first) * 10'000'000, (first) * 100'000'000, (first) * 1'000'000'000
+#define E10 ((uint128)10'000'000'000)
 #define E30 (E10 * E10 * E10)
 
 const int64_t decimal_powers[DECIMAL_POWERS] = {
-    TEN_POWERS((int64_t)1), 10000000000,         100000000000,     1000000000000,
-    10000000000000,         100000000000000,     1000000000000000, 10000000000000000,
-    100000000000000000,     1000000000000000000,
+    TEN_POWERS((int64_t)1),    10'000'000'000,         100'000'000'000,
+    1'000'000'000'000,         10'000'000'000'000,     100'000'000'000'000,
+    1'000'000'000'000'000,     10'000'000'000'000'000, 100'000'000'000'000'000,
+    1'000'000'000'000'000'000,
 };
 
 const uint128 wide_powers[WIDE_POWERS] = {
@@ -30,9 +31,9 @@ const uint128 wide_powers[WIDE_POWERS] = {
     E30 * 1000,
     E30 * 10000,
     E30 * 100000,
-    E30 * 1000000,
-    E30 * 10000000,
-    E30 * 100000000,
+    E30 * 1'000'000,
+    E30 * 10'000'000,
+    E30 * 100'000'000,
 };
 
 enum operation {
@@ -54,19 +55,17 @@ static void *gmp_allocate(size_t size)
     return gmp_checked(memory_alloc(size));
 }
 
-static void *gmp_resize(void *block, size_t old_size, size_t size)
+static void *gmp_resize(void *block, size_t, size_t size)
 {
-    (void)old_size;
     return gmp_checked(memory_resize(block, size));
 }
 
-static void gmp_free(void *block, size_t size)
+static void gmp_free(void *block, size_t)
 {
-    (void)size;
     memory_free(block);
 }
 
-void decimal_start(void)
+void decimal_start()
 {
     mp_set_memory_functions(gmp_allocate, gmp_resize, gmp_free);
 }
@@ -168,12 +167,12 @@ double decimal_to_double(struct value number)
         return (double)number.units / (double)decimal_powers[number.scale];
 
     /* Digits and an exponent, without a point, read the same in every locale. */
-    struct buffer text = {0};
+    struct buffer text = {};
     unsigned scale = number.scale;
     number.scale = 0;
     decimal_format(number, &text);
     buffer_printf(&text, "e-%u", scale);
-    double result = failed_here() ? 0 : strtod(text.data, NULL);
+    double result = failed_here() ? 0 : strtod(text.data, nullptr);
     buffer_release(&text);
     return result;
 }
@@ -207,14 +206,14 @@ static void big_init_at_scale(mpz_t units, struct value number, unsigned scale)
     big_shift(units, scale - number.scale);
 }
 
-static NEVER_INLINE int compare_big(struct value left, struct value right)
+NEVER_INLINE static int compare_big(struct value left, struct value right)
 {
     mpz_t first;
     mpz_t second;
     big_init_at_scale(first, left, common_scale(left, right));
     big_init_at_scale(second, right, common_scale(left, right));
     int order = mpz_cmp(first, second);
-    mpz_clears(first, second, NULL);
+    mpz_clears(first, second, nullptr);
     return (order > 0) - (order < 0);
 }
 
@@ -230,7 +229,7 @@ int decimal_compare(struct value left, struct value right)
     return compare_big(left, right);
 }
 
-static NEVER_INLINE struct value combine_big(enum operation operation, struct value left,
+NEVER_INLINE static struct value combine_big(enum operation operation, struct value left,
                                              struct value right, struct arena *arena)
 {
     unsigned scale = common_scale(left, right);
@@ -245,7 +244,7 @@ static NEVER_INLINE struct value combine_big(enum operation operation, struct va
     else
         mpz_tdiv_r(first, first, second);
     struct value result = decimal_from_mpz(first, scale, arena);
-    mpz_clears(first, second, NULL);
+    mpz_clears(first, second, nullptr);
     return result;
 }
 
@@ -285,7 +284,7 @@ struct value decimal_remainder(struct value left, struct value right, struct are
     return decimal_sign(right) ? combine(REMAINDER, left, right, arena) : value_missing();
 }
 
-static NEVER_INLINE struct value multiply_big(struct value left, struct value right,
+NEVER_INLINE static struct value multiply_big(struct value left, struct value right,
                                               struct arena *arena)
 {
     mpz_t first;
@@ -298,7 +297,7 @@ static NEVER_INLINE struct value multiply_big(struct value left, struct value ri
     if ((left.flags | right.flags) & VALUE_FLOAT)
         scale = big_trim(first, scale);
     struct value result = decimal_from_mpz(first, scale, arena);
-    mpz_clears(first, second, NULL);
+    mpz_clears(first, second, nullptr);
     return result;
 }
 

@@ -11,7 +11,7 @@
 #include "engine/value/value.h"
 
 /* Routes GMP's allocations through the budget. Call it once, first. */
-void decimal_start(void);
+void decimal_start();
 
 struct value decimal_from_int128(int128 units, unsigned scale, struct arena *arena);
 struct value decimal_from_mpz(const mpz_t units, unsigned scale, struct arena *arena);

@@ -29,7 +29,7 @@ static struct step {
 
 static pthread_once_t steps_once = PTHREAD_ONCE_INIT;
 
-static void fill_steps(void)
+static void fill_steps()
 {
     for (size_t i = 0; i < STEPS; i++) {
         steps[i].reciprocal = ((uint64_t)2 * STEPS << RECIPROCAL_BITS) / (2 * (STEPS + i) + 1);

@@ -2,7 +2,7 @@
 #include "engine/value/wide.h"
 
 #define ZEROS 0x3030303030303030
-#define BLOCK 100000000 /* eight digits, one word of text */
+#define BLOCK 100'000'000 /* eight digits, one word of text */
 
 /* The eight digits of a number below BLOCK, the first in the lowest byte. Each step divides all
  * lanes at once, by multiplying with a reciprocal, and splits them in two. */
@@ -48,7 +48,7 @@ ALWAYS_INLINE char *print_short(char *to, uint64_t magnitude, unsigned scale)
     return to + scale + (scale != 0);
 }
 
-static NEVER_INLINE char *print_any(struct value number, char *to)
+NEVER_INLINE static char *print_any(struct value number, char *to)
 {
     if (UNLIKELY(number.flags & VALUE_FLOAT))
         number = small_trim(number);
@@ -94,7 +94,7 @@ static char *insert_point(char *to, size_t count, size_t scale)
     return end;
 }
 
-static NEVER_INLINE void format_long(struct value number, struct buffer *out)
+NEVER_INLINE static void format_long(struct value number, struct buffer *out)
 {
     mpz_t units;
     mpz_init(units);

@@ -5,13 +5,13 @@
 
 enum {
     DIGITS = 8,
-    BLOCK = 100000000,
+    BLOCK = 100'000'000,
 };
 
 /* With a sign and a point, it fills a printed cell. */
-#define LARGEST INT64_C(9999999999999)
+#define LARGEST INT64_C(9'999'999'999'999)
 
-_Static_assert(sizeof(struct printed) * LANES == sizeof(struct lane_pair), "two words each");
+static_assert(sizeof(struct printed) * LANES == sizeof(struct lane_pair), "two words each");
 
 /* The digit values, the first in the lowest byte. Each step splits every number in two. */
 ALWAYS_INLINE lanes eight_digits(lanes numbers)

@@ -30,7 +30,7 @@ static struct value round_big(struct value number, int places, enum rounding rou
     if (places < 0)
         big_shift(units, magnitude_of(places));
     struct value result = decimal_from_mpz(units, places < 0 ? 0 : (unsigned)places, arena);
-    mpz_clears(units, step, NULL);
+    mpz_clears(units, step, nullptr);
     return result;
 }
 
@@ -56,7 +56,7 @@ static struct value keep_significant(mpz_t units, long scale, bool is_inexact, i
 {
     mpz_t step;
     mpz_t rest;
-    mpz_inits(step, rest, NULL);
+    mpz_inits(step, rest, nullptr);
     long digits = (long)mpz_sizeinbase(units, 10);
     mpz_ui_pow_ui(step, 10, (unsigned long)digits - 1);
     digits -= mpz_cmp(units, step) < 0;
@@ -67,18 +67,18 @@ static struct value keep_significant(mpz_t units, long scale, bool is_inexact, i
     int half = mpz_cmp(rest, step);
     if (half > 0 || (!half && (is_inexact || mpz_odd_p(units))))
         mpz_add_ui(units, units, 1);
-    mpz_clears(step, rest, NULL);
+    mpz_clears(step, rest, nullptr);
     mpz_mul_si(units, units, sign);
     return decimal_from_mpz(units, big_trim(units, (unsigned)(scale - dropped)), arena);
 }
 
 /* The ratio of two numbers that are not zero (degree 1), or its square root (degree 2). */
-static NEVER_INLINE struct value ratio_big(struct value left, struct value right, long degree,
+NEVER_INLINE static struct value ratio_big(struct value left, struct value right, long degree,
                                            struct arena *arena)
 {
     mpz_t above;
     mpz_t below;
-    mpz_inits(above, below, NULL);
+    mpz_inits(above, below, nullptr);
     decimal_to_mpz(left, above);
     decimal_to_mpz(right, below);
     mpz_abs(above, above);
@@ -97,7 +97,7 @@ static NEVER_INLINE struct value ratio_big(struct value left, struct value right
     }
     int sign = decimal_sign(left) * decimal_sign(right);
     struct value result = keep_significant(above, scale, is_inexact, sign, arena);
-    mpz_clears(above, below, NULL);
+    mpz_clears(above, below, nullptr);
     return result;
 }
 
@@ -211,6 +211,6 @@ unsigned decimal_root_all(const struct value *squares, size_t count, struct valu
                           struct arena *arena)
 {
     bool has_rest = KERNEL_PICK(roots_of_usual)(squares, count, results);
-    return compute_missing(decimal_root_of_ratio, squares, NULL, has_rest ? count : 0, results,
+    return compute_missing(decimal_root_of_ratio, squares, nullptr, has_rest ? count : 0, results,
                            arena);
 }

@@ -28,7 +28,7 @@
 
 enum {
     DENSE_DIGITS = 18,
-    DENSE_BASE = 1000000000,
+    DENSE_BASE = 1'000'000'000,
     DENSE_SHORT_SIZE = 5, /* with the tag */
     DENSE_SIZE = 10,      /* and the end byte */
 };
@@ -208,7 +208,7 @@ ALWAYS_INLINE bool append_usual(struct span text, unsigned style, struct buffer 
 
 static void append_text(struct span text, unsigned style, struct buffer *out)
 {
-    struct plain_number number = {0};
+    struct plain_number number = {};
     bool is_number = !(style & KEY_BYTES) && split_number(text, &number);
     bool is_verbatim = !is_number && !any_byte(text, needs_escape);
     char *to = buffer_reserve(out, is_verbatim ? text.size + 2 : 2 * text.size + 8 + DENSE_SIZE);
@@ -262,7 +262,7 @@ ALWAYS_INLINE bool append_ascending(struct value value, unsigned style, struct b
     return true;
 }
 
-static NEVER_INLINE void append_any(struct value value, unsigned style, struct buffer *out,
+NEVER_INLINE static void append_any(struct value value, unsigned style, struct buffer *out,
                                     struct arena *scratch)
 {
     size_t start = out->size;
@@ -329,7 +329,7 @@ static struct value unescape(struct span bytes, struct arena *arena)
 }
 
 /* `start` is the text up to its first escape, which has been read too. */
-static NEVER_INLINE struct value read_escaped(struct reader *in, struct span start,
+NEVER_INLINE static struct value read_escaped(struct reader *in, struct span start,
                                               struct arena *arena)
 {
     start.size += 1 + read_until_below(in, 1).size;
@@ -373,7 +373,7 @@ static struct value spell_number(struct span digits, size_t whole, bool is_negat
     return value_text(text, (size_t)(to - text));
 }
 
-static NEVER_INLINE struct value read_number(struct reader *in, unsigned tag, struct arena *arena)
+NEVER_INLINE static struct value read_number(struct reader *in, unsigned tag, struct arena *arena)
 {
     bool is_negative = tag <= TAG_NEGATIVE;
     size_t whole = is_negative ? TAG_NEGATIVE - tag : tag - TAG_POSITIVE;
@@ -404,7 +404,7 @@ ALWAYS_INLINE struct value read_ascending(struct reader *in, struct arena *arena
     return read_number(in, tag, arena);
 }
 
-static NEVER_INLINE struct value read_descending(struct reader *in, struct arena *arena)
+NEVER_INLINE static struct value read_descending(struct reader *in, struct arena *arena)
 {
     size_t size = reader_left(in);
     if (!size || (uint8_t)*in->at >= TAG_MISSING)
@@ -436,7 +436,7 @@ unsigned key_decode_column(struct reader *keys, size_t count, struct value *cell
 
 void key_skip(struct reader *in, unsigned style)
 {
-    struct arena scratch = {0};
+    struct arena scratch = {};
     key_decode(in, style, &scratch);
     arena_release(&scratch);
 }

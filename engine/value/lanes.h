@@ -30,10 +30,10 @@
 #elif defined(TARGET_avx2)
 #define LANES 4
 #else
-#define LANES 2 /* never one: GCC 12 for ARM miscompiles comparisons of such vectors */
+#define LANES 2
 #endif
 
-_Static_assert(LANES <= MOST_LANES, "arrays are padded for the last lanes");
+static_assert(LANES <= MOST_LANES, "arrays are padded for the last lanes");
 
 #ifdef TARGET_portable
 #define LANES_ARE_NATIVE false
@@ -66,7 +66,7 @@ ALWAYS_INLINE lanes choose(lanes truths, lanes if_true, lanes if_false)
 
 ALWAYS_INLINE lanes each_lane(int64_t word)
 {
-    return (lanes){0} + word;
+    return (lanes){} + word;
 }
 
 ALWAYS_INLINE lanes lanes_negate_where(lanes words, lanes truths)
@@ -75,7 +75,7 @@ ALWAYS_INLINE lanes lanes_negate_where(lanes words, lanes truths)
 }
 
 /* Adding this leaves a number of up to 51 bits, rounded, in a double's low bits. */
-#define LANES_ROUNDER ((double_lanes){0} + 0x1.8p52)
+#define LANES_ROUNDER ((double_lanes){} + 0x1.8p52)
 
 ALWAYS_INLINE double_lanes lanes_round(double_lanes numbers)
 {

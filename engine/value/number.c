@@ -26,7 +26,7 @@ bool text_is_marker(struct span text)
     return found && text.data[text.size - 1];
 }
 
-static NEVER_INLINE struct value long_number(const struct numeral *numeral, int scale,
+NEVER_INLINE static struct value long_number(const struct numeral *numeral, int scale,
                                              struct arena *arena)
 {
     char digits[DECIMAL_MAX_DIGITS + 1];
@@ -56,9 +56,9 @@ ALWAYS_INLINE struct value number_of(const struct numeral *numeral, struct value
                                      struct arena *arena)
 {
     if (UNLIKELY(numeral->digits > DECIMAL_MAX_DIGITS))
-        return value_error(cell, "is beyond the limit of 1,000 digits", NULL, arena);
+        return value_error(cell, "is beyond the limit of 1,000 digits", nullptr, arena);
     if (UNLIKELY(magnitude_of(numeral->exponent) > DECIMAL_MAX_DIGITS))
-        return value_error(cell, "has an exponent beyond the limit of 1,000", NULL, arena);
+        return value_error(cell, "has an exponent beyond the limit of 1,000", nullptr, arena);
     int scale = (int)numeral->decimals - numeral->exponent;
     if (UNLIKELY(numeral->overflows || scale <= -DECIMAL_POWERS))
         return long_number(numeral, scale, arena);
@@ -90,7 +90,7 @@ ALWAYS_INLINE bool is_ambiguous(const struct numeral *numeral, struct span text,
            (numeral->decimals || memchr(text.data, ',', text.size));
 }
 
-static NEVER_INLINE struct value contradiction(struct value cell, struct arena *arena)
+NEVER_INLINE static struct value contradiction(struct value cell, struct arena *arena)
 {
     const char *problem = decimal_mark(cell) == ',' ? "does not fit the column's decimal comma"
                                                     : "does not fit the column's decimal point";
@@ -118,7 +118,7 @@ static struct value percentage_error(struct value cell, struct arena *arena)
                        "read it with number(replace(x, '%', ''))", arena);
 }
 
-static NEVER_INLINE struct value read_unusual(struct value cell, struct arena *arena)
+NEVER_INLINE static struct value read_unusual(struct value cell, struct arena *arena)
 {
     struct span text = span_trim_spaces(value_span(cell));
     struct value number =
@@ -140,10 +140,10 @@ struct value number_if_written(struct value cell, struct arena *arena)
     return LIKELY(number.kind != KIND_MISSING) ? number : read_unusual(cell, arena);
 }
 
-static NEVER_INLINE struct value not_a_number(struct value value, struct arena *arena)
+NEVER_INLINE static struct value not_a_number(struct value value, struct arena *arena)
 {
     if (value.kind != KIND_TEXT)
-        return value_error(value, "is not a number", NULL, arena);
+        return value_error(value, "is not a number", nullptr, arena);
     if (text_is_marker(span_trim_spaces(value_span(value))))
         return value_missing();
     return value_error(value, "is not a number", "if it means a missing value, use --null", arena);
@@ -187,7 +187,7 @@ enum notation number_notation_shown(struct span cell)
     if (!cell.size || cell.size > EVIDENCE_BYTES ||
         (!memchr(cell.data, '.', cell.size) && !memchr(cell.data, ',', cell.size)))
         return NOTATION_UNSHOWN;
-    char padded[EVIDENCE_BYTES + READ_SLACK] = {0};
+    char padded[EVIDENCE_BYTES + READ_SLACK] = {};
     cell.data = memcpy(padded, cell.data, cell.size);
     struct span text = numeral_undress(cell).digits;
     bool fits_point = is_numeral(text, '.');

@@ -30,7 +30,7 @@ static const struct float_format binary32 = {sizeof(float), 23, 127, 38, 0x1p23,
 
 static const char infinity_text[sizeof "-inf" + READ_SLACK] = "-inf";
 
-static NEVER_INLINE uint64_t scale_big(uint64_t quarters, int exponent, int scale)
+NEVER_INLINE static uint64_t scale_big(uint64_t quarters, int exponent, int scale)
 {
     mpz_t above;
     mpz_t below;
@@ -41,7 +41,7 @@ static NEVER_INLINE uint64_t scale_big(uint64_t quarters, int exponent, int scal
     big_shift(scale < 0 ? below : above, magnitude_of(scale));
     mpz_tdiv_qr(above, below, above, below);
     uint64_t result = mpz_get_ui(above) | (mpz_sgn(below) != 0);
-    mpz_clears(above, below, NULL);
+    mpz_clears(above, below, nullptr);
     return result;
 }
 
@@ -76,7 +76,7 @@ ALWAYS_INLINE uint64_t shortest_units(uint64_t significand, int exponent, bool i
     return round * 4 >= low ? round : nearest;
 }
 
-static NEVER_INLINE struct value large_number(int64_t units, unsigned zeros, struct arena *arena)
+NEVER_INLINE static struct value large_number(int64_t units, unsigned zeros, struct arena *arena)
 {
     mpz_t large;
     mpz_init_set_si(large, units);

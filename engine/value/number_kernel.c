@@ -16,8 +16,8 @@ enum {
     MARK_WEIGHT = 64, /* more than any count of decimals */
     EXPONENT_SIZE = sizeof "e-07" - 1,
     ODD_CELLS_FOR_SECOND_PASS = 10, /* fewer are cheaper in the slow lane */
-    SEVEN_DIGITS = 10000000,
-    EIGHT_DIGITS = 100000000,
+    SEVEN_DIGITS = 10'000'000,
+    EIGHT_DIGITS = 100'000'000,
 };
 
 #define NOTATION_FIELD(notation) ((int64_t)value_shape(KIND_MISSING, 0, 0, notation))
@@ -119,7 +119,7 @@ ALWAYS_INLINE void add_word(struct reading *reading, int index, enum pass pass)
     word = remove_byte(word, marked);
     reading->flaws |= bytes_above_nine(word);
 
-    unsigned_lanes before = {0};
+    unsigned_lanes before = {};
     if (index == 1) {
         before = (unsigned_lanes)lanes_multiply(reading->units, factor);
     } else if (index == 2) {
@@ -225,8 +225,8 @@ ALWAYS_INLINE struct number_block read_block(const struct value *cells, const ch
 /* Gives each lane an address that is safe to read, and returns the words that the texts need. */
 ALWAYS_INLINE int find_texts(const struct value *cells, size_t count, const char **texts)
 {
-    lanes any_text = {0};
-    lanes last_indexes = {0};
+    lanes any_text = {};
+    lanes last_indexes = {};
     for (size_t i = 0; i < count; i += LANES) {
         struct lane_pair pair = lanes_load_cells(cells + i);
         lanes is_text = is_kind(pair.second, KIND_TEXT);

@@ -263,7 +263,7 @@ struct undressed numeral_undress(struct span text)
 bool numeral_is_address(struct span text)
 {
     for (int part = 0; part < 4; part++) {
-        struct numeral octet = {0};
+        struct numeral octet = {};
         if (part && !take_byte(&text, '.'))
             return false;
         size_t count = take_digits(&text, &octet);

@@ -5,7 +5,7 @@
 #include "engine/value/decimal.h"
 #include "engine/value/key.h"
 
-struct hash_seed hash_seed(void)
+struct hash_seed hash_seed()
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands over 16 random bytes this way */
     const char *random = (const char *)getauxval(AT_RANDOM);
@@ -24,7 +24,7 @@ static bool spell_out(struct vector *column, size_t count, unsigned style, struc
     }
     column->cells = spelt;
     column->kinds |= KIND_BIT(KIND_TEXT);
-    return spelt != NULL;
+    return spelt != nullptr;
 }
 
 bool packed_keys_fill(struct packed_key *keys, struct vector column, size_t count, unsigned style,

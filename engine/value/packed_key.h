@@ -33,7 +33,7 @@ struct hash_seed {
     uint64_t high;
 };
 
-struct hash_seed hash_seed(void);
+struct hash_seed hash_seed();
 
 /* A batch's keys, a column at a time. */
 struct packed_rows {

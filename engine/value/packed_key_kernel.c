@@ -36,7 +36,7 @@ ALWAYS_INLINE uint64_t pack_lanes(const struct value *cells, struct packed_key *
     struct lane_pair cell = lanes_load_cells(cells);
     lanes kind = cell.second & KIND_FIELD(UINT8_MAX);
     lanes is_plain = mix == ONLY_TEXT ? each_lane(0) : kind > KIND_FIELD(KIND_TEXT);
-    struct short_texts text = {0};
+    struct short_texts text = {};
     if (mix != NO_TEXT)
         text = lanes_load_texts(cells, mix == ONLY_TEXT);
     lanes_store_cells(keys, (cell.first & is_plain) | text.bytes.first,
@@ -55,7 +55,7 @@ ALWAYS_INLINE void pack_stretch(const struct value *cells, size_t count, struct 
     for (; row + LANES <= count; row += LANES)
         longs |= pack_lanes(cells + row, keys + row, mix) << row;
     if (row < count) {
-        struct value last[LANES] = {0};
+        struct value last[LANES] = {};
         memcpy(last, cells + row, (count - row) * sizeof *cells);
         longs |= pack_lanes(last, keys + row, SOME_TEXT) << row;
     }
@@ -138,7 +138,7 @@ ALWAYS_INLINE void hash_rows(struct packed_rows rows, size_t count, struct hash_
 {
 #pragma GCC unroll 2
     for (size_t row = 0; row < count; row += LANES) {
-        unsigned_lanes hash = {0};
+        unsigned_lanes hash = {};
         for (size_t key = 0; key < rows.width; key++)
             hash = hash_lanes(packed_column(rows, key) + row, hash, seed);
         lanes_store_words(hashes + row, (lanes)hash);

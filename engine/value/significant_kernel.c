@@ -6,7 +6,7 @@
 #include "engine/value/lanes.h"
 
 /* The least units that have DECIMAL_SIGNIFICANT digits. */
-#define FULL_UNITS INT64_C(100000000000000)
+#define FULL_UNITS INT64_C(100'000'000'000'000)
 
 /* Sets of lanes that take each step together. */
 #define STRETCH_SETS 16
@@ -14,10 +14,7 @@
 /* Twice a remainder must fit in a lane. */
 #define OPERAND_BITS 62
 
-#define POWER(n)                        \
-    {                                   \
-        1e##n, (uint64_t)(uint128)1e##n \
-    }
+#define POWER(n) {1e##n, (uint64_t)(uint128)1e##n}
 
 /* Ten times the last is the largest that a double holds exactly. */
 static const struct power {
@@ -209,5 +206,5 @@ bool KERNEL(quotients_of_usual)(const struct value *above, const struct value *b
 
 bool KERNEL(roots_of_usual)(const struct value *squares, size_t count, struct value *results)
 {
-    return compute(squares, NULL, count, true, results);
+    return compute(squares, nullptr, count, true, results);
 }

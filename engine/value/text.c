@@ -55,10 +55,10 @@ bool text_is_ascii(struct span text)
             seen |= (uint8_t)text.data[i];
         return !(seen & HIGH_BITS);
     }
-    uint64_t wide __attribute__((vector_size(16))) = {0};
+    uint64_t wide __attribute__((vector_size(16))) = {};
     size_t i = 0;
 #pragma GCC unroll 4
-    for (__typeof__(wide) next; i + sizeof wide <= text.size; i += sizeof wide) {
+    for (typeof(wide) next; i + sizeof wide <= text.size; i += sizeof wide) {
         memcpy(&next, text.data + i, sizeof next);
         wide |= next;
     }
@@ -141,7 +141,7 @@ struct value text_normalize(struct value value, struct arena *arena)
     if (value.kind != KIND_TEXT || text_is_surely_normal(value_span(value)))
         return value;
     struct span text = value_span(value);
-    struct buffer out = {0};
+    struct buffer out = {};
     size_t start = 0;
     for (size_t at = 0; at < text.size;) {
         size_t before = at;

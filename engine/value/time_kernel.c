@@ -93,7 +93,7 @@ ALWAYS_INLINE size_t read_run(const struct value *cells, size_t count, struct va
     size_t i = 0;
     for (; i + LANES <= count && !lanes_any(lanes_load_cells(cells + i).second ^ shape);
          i += LANES) {
-        lanes flaws = {0};
+        lanes flaws = {};
         lanes seconds = read_dates(lanes_load_from(cells + i, 0), &flaws);
         lanes shapes = each_lane(spelling->time_shape);
         if (size >= ISO_TIME_SIZE)

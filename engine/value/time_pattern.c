@@ -51,7 +51,7 @@ static const char *expansion(char directive)
     case 't':
         return " ";
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -171,7 +171,7 @@ static bool match_format(struct match *match, const char *format)
 {
     for (; *format; format++) {
         const char *letter = format;
-        const char *items = *format == '%' ? expansion(next_directive(&letter)) : NULL;
+        const char *items = *format == '%' ? expansion(next_directive(&letter)) : nullptr;
         if (!items && !match_item(match, &format))
             return false;
         format = items ? letter : format;

@@ -113,7 +113,7 @@ ALWAYS_INLINE size_t scan_iso_start(struct span text, int64_t *seconds)
 ALWAYS_INLINE bool scan_iso_end(struct span rest, struct value *time)
 {
     uint32_t nanoseconds = 0;
-    struct written_time written = {0};
+    struct written_time written = {};
     if (scan_byte(&rest, '.') && !scan_fraction(&rest, &nanoseconds))
         return false;
     bool is_instant = scan_byte(&rest, 'Z') || (rest.size && scan_offset(&rest, &written));

@@ -32,9 +32,9 @@ static struct value error_of_parts(struct span problem, struct span remedy, stru
 {
     struct value_error parts = {
         .problem = arena_string(arena, problem),
-        .remedy = remedy.size ? arena_string(arena, remedy) : NULL,
+        .remedy = remedy.size ? arena_string(arena, remedy) : nullptr,
         .cell = {arena_string(arena, cell), cell.size},
-        .column = column.size ? arena_string(arena, column) : NULL,
+        .column = column.size ? arena_string(arena, column) : nullptr,
     };
     struct value_error *error = arena_alloc(arena, sizeof *error);
     if (!error || !parts.problem || !parts.cell.data)
@@ -54,7 +54,7 @@ struct value value_error(struct value cause, const char *problem, const char *re
         return value_missing();
     struct span cell = text.kind == KIND_TEXT ? value_span(text) : span_of("");
     cell.size = size_min(cell.size, ERROR_CELL_BYTES);
-    *error = (struct value_error){problem, remedy, cell, NULL};
+    *error = (struct value_error){problem, remedy, cell, nullptr};
     return (struct value){.error = error, .shape = value_shape(KIND_ERROR, 0, 0, 0)};
 }
 
@@ -104,7 +104,7 @@ static void format_scalar(struct value value, struct buffer *out)
 
 static void format_list(struct value list, struct buffer *out)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct reader in = reader_of(value_span(list));
     struct value separator = value_decode(&in, &arena);
     for (bool is_first = true; reader_left(&in); is_first = false) {
@@ -128,7 +128,7 @@ struct value value_to_text(struct value value, struct arena *arena)
     if (value.kind == KIND_TEXT || value.kind == KIND_MISSING || value.kind == KIND_ERROR)
         return value;
     char room[DECIMAL_TEXT_MAX + TIME_TEXT_MAX];
-    const char *end = NULL;
+    const char *end = nullptr;
     if (value.kind == KIND_NUMBER && value.scale <= DECIMAL_PRINT_SCALE)
         end = decimal_print(value, room);
     else if (value.kind == KIND_TIME)
@@ -137,10 +137,10 @@ struct value value_to_text(struct value value, struct arena *arena)
         end = stpcpy(room, value.units ? "true" : "false");
     if (end)
         return value_copy(value_text(room, (size_t)(end - room)), arena);
-    struct buffer text = {0};
+    struct buffer text = {};
     value_format(value, &text);
     struct value result = value_copy(value_text(text.data, text.size), arena);
-    result.text = result.kind ? result.text : NULL;
+    result.text = result.kind ? result.text : nullptr;
     buffer_release(&text);
     return result;
 }
@@ -153,7 +153,7 @@ static char tag_of(struct value value)
 static void encode_number(struct value number, struct buffer *out)
 {
     /* Equal floats are stored alike, however they were padded. */
-    struct arena arena = {0};
+    struct arena arena = {};
     if (number.flags & VALUE_FLOAT)
         number = decimal_trim(number, &arena);
     buffer_byte(out, tag_of(number));
@@ -168,7 +168,7 @@ static void encode_number(struct value number, struct buffer *out)
         arena_release(&arena);
 }
 
-static NEVER_INLINE void encode_any(struct value value, struct buffer *out)
+NEVER_INLINE static void encode_any(struct value value, struct buffer *out)
 {
     if (value_is_number(value)) {
         encode_number(value, out);
@@ -287,7 +287,7 @@ static struct value decode_body(unsigned kind, struct reader *in, struct arena *
     return value_missing();
 }
 
-static NEVER_INLINE struct value decode_any(struct reader *in, struct arena *arena)
+NEVER_INLINE static struct value decode_any(struct reader *in, struct arena *arena)
 {
     unsigned tag = reader_byte(in);
     struct value value = decode_body(tag & KIND_MASK, in, arena);

@@ -38,9 +38,9 @@ enum value_flag {
 
 struct value_error {
     const char *problem; /* follows the quoted cell: "is not a number" */
-    const char *remedy;  /* the option or function that mends it, or NULL */
+    const char *remedy;  /* the option or function that mends it, or null */
     struct span cell;
-    const char *column; /* filled in by the evaluator; NULL until then */
+    const char *column; /* filled in by the evaluator; null until then */
 };
 
 struct value {
@@ -67,9 +67,9 @@ static inline uint64_t value_shape(enum kind kind, uint32_t length, unsigned sca
     return length | (uint64_t)scale << 32 | (uint64_t)kind << 48 | (uint64_t)flags << 56;
 }
 
-static inline struct value value_missing(void)
+static inline struct value value_missing()
 {
-    return (struct value){0};
+    return (struct value){};
 }
 
 /* Empty text is missing. */

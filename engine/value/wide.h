@@ -8,7 +8,7 @@ enum {
     WIDE_SAFE_BITS = 126, /* two such magnitudes can be added in an int128 */
 };
 
-_Static_assert(GMP_NUMB_BITS == 64, "limbs are stored and encoded as 64-bit words");
+static_assert(GMP_NUMB_BITS == 64, "limbs are stored and encoded as 64-bit words");
 
 /* The magnitude, low limb first, as GMP keeps it. */
 struct big {
@@ -98,8 +98,8 @@ static inline struct value small_trim(struct value number)
     int64_t units = number.units;
     unsigned scale = units ? number.scale : 0;
     if (scale && units % 10 == 0) {
-        for (; scale >= 8 && units % 100000000 == 0; scale -= 8)
-            units /= 100000000;
+        for (; scale >= 8 && units % 100'000'000 == 0; scale -= 8)
+            units /= 100'000'000;
 #pragma GCC unroll 3
         for (unsigned step = 4, power = 10000; step; step /= 2, power = step == 2 ? 100 : 10) {
             bool divides = (scale >= step) & (units % power == 0);

@@ -38,7 +38,7 @@ union stretch {
 
 struct zone {
     int fixed_offset;
-    _Atomic uint64_t *slots; /* NULL for a fixed offset */
+    _Atomic uint64_t *slots; /* null for a fixed offset */
     char setting[sizeof ":" ZONE_FOLDER + NAME_BYTES];
 };
 
@@ -83,7 +83,7 @@ static bool load(struct zone *zone, const char *name)
     pthread_mutex_lock(&library_lock);
     bool is_loaded = make_current(zone);
     pthread_mutex_unlock(&library_lock);
-    zone->slots = is_loaded ? memory_zeroed((size_t)1 << SLOT_BITS, sizeof *zone->slots) : NULL;
+    zone->slots = is_loaded ? memory_zeroed((size_t)1 << SLOT_BITS, sizeof *zone->slots) : nullptr;
     return zone->slots;
 }
 
@@ -91,14 +91,14 @@ struct zone *zone_new(const char *name)
 {
     struct zone *zone = memory_zeroed(1, sizeof *zone);
     if (!zone)
-        return NULL;
+        return nullptr;
     struct span rest = span_of(name);
-    struct written_time written = {0};
+    struct written_time written = {};
     if (scan_offset(&rest, &written) && !rest.size) {
         zone->fixed_offset = written.offset;
     } else if (!load(zone, name)) {
         zone_free(zone);
-        return NULL;
+        return nullptr;
     }
     return zone;
 }
@@ -116,7 +116,7 @@ static long library_offset(time_t seconds)
     return localtime_r(&seconds, &parts) ? parts.tm_gmtoff : 0;
 }
 
-static NEVER_INLINE union stretch look_up(const struct zone *zone, int64_t start, unsigned tag)
+NEVER_INLINE static union stretch look_up(const struct zone *zone, int64_t start, unsigned tag)
 {
     pthread_mutex_lock(&library_lock);
     make_current(zone);

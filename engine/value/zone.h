@@ -8,5 +8,5 @@
 struct zone *zone_new(const char *name);
 void zone_free(struct zone *zone);
 
-/* Seconds east of UTC at an instant. NULL is UTC. */
+/* Seconds east of UTC at an instant. null is UTC. */
 int zone_offset(struct zone *zone, int64_t seconds);

@@ -6,17 +6,17 @@
  * step may look far back, so without a bound a contrived record would take quadratic time. */
 #define BACKWARD_STEPS 32
 
-/* The first quote of the last odd run, or NULL. */
+/* The first quote of the last odd run, or null. */
 static const char *last_odd_run(const struct dialect *dialect, const char *text, const char *end)
 {
     if (dialect->quotes != QUOTES_SPAN)
-        return NULL;
+        return nullptr;
     for (;;) {
         size_t size = KERNEL_PICK(csv_drop_even_quotes)(span_between(text, end), dialect->quote);
         size_t reach = size_min(size, QUOTE_REACH);
         const char *last = memrchr(text + size - reach, dialect->quote, reach);
         if (!last)
-            return NULL;
+            return nullptr;
         end = last;
         while (end > text && end[-1] == dialect->quote)
             end--;

@@ -56,7 +56,7 @@ ALWAYS_INLINE uint64_t take_cells(struct column_request request, struct value *r
     lanes common = each_lane(-1);
     size_t i = 0;
     for (; i + LANES <= request.count; i += LANES) {
-        unsigned_lanes bounds = {0};
+        unsigned_lanes bounds = {};
 #pragma GCC unroll 8
         for (size_t lane = 0; lane < LANES; lane++)
             bounds[lane] = bounds_of(&request, i + cell_in_lane(lane), is_selected);
@@ -77,7 +77,7 @@ ALWAYS_INLINE unsigned_lanes load_outlines(const struct column_request *request,
 {
     if (!is_selected)
         return (unsigned_lanes)lanes_load_words(request->outlines + i);
-    unsigned_lanes outlines = {0};
+    unsigned_lanes outlines = {};
 #pragma GCC unroll 8
     for (size_t lane = 0; lane < LANES; lane++)
         outlines[lane] = request->outlines[request->rows[i + cell_in_lane(lane)]];
@@ -90,7 +90,7 @@ ALWAYS_INLINE lanes load_row_starts(const struct column_request *request, size_t
     const uint32_t *all = request->separators->starts;
     if (!is_selected)
         return lanes_load_halves(all + i);
-    lanes starts = {0};
+    lanes starts = {};
 #pragma GCC unroll 8
     for (size_t lane = 0; lane < LANES; lane++)
         starts[lane] = all[request->rows[i + cell_in_lane(lane)]];

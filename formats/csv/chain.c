@@ -61,7 +61,7 @@ char *csv_piece_room(struct csv_chain *chain, struct csv_piece *piece)
         return piece->room;
     piece->space = memory_alloc(headroom(chain) + CACHE_LINE + chain->chunk_size + sizeof "\n");
     if (!piece->space)
-        return NULL;
+        return nullptr;
     piece->room = piece->space + headroom(chain);
     piece->room += (chain->first_offset - (uintptr_t)piece->room) % CACHE_LINE;
     return piece->room;
@@ -178,10 +178,10 @@ static bool take_records(struct csv_chain *chain, struct csv_piece *piece, struc
 static void borrow_carry(struct csv_chain *chain, struct csv_piece *piece)
 {
     while (chain->lent && chain->lent + chain->carry.size > memory_record_limit() && !failed())
-        nanosleep(&(struct timespec){.tv_nsec = LOAN_POLL_NANOSECONDS}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = LOAN_POLL_NANOSECONDS}, nullptr);
     piece->oversized = chain->carry;
     chain->lent += chain->carry.size;
-    chain->carry = (struct buffer){0};
+    chain->carry = (struct buffer){};
 }
 
 static bool leave_over(struct csv_chain *chain, struct span rest)
@@ -192,7 +192,7 @@ static bool leave_over(struct csv_chain *chain, struct span rest)
     return chain->carry.size == rest.size;
 }
 
-/* The carry and the chunk in one stretch, with room for a byte more. NULL on failure. */
+/* The carry and the chunk in one stretch, with room for a byte more. null on failure. */
 static char *join(struct csv_chain *chain, char *chunk, size_t size, bool is_oversized)
 {
     struct buffer *carry = &chain->carry;
@@ -200,7 +200,7 @@ static char *join(struct csv_chain *chain, char *chunk, size_t size, bool is_ove
         return carry->size ? memcpy(chunk - carry->size, carry->data, carry->size) : chunk;
     char *to = buffer_reserve(carry, size + sizeof "\n");
     if (!to)
-        return NULL;
+        return nullptr;
     memcpy(to, chunk, size);
     carry->size += size;
     return carry->data;
@@ -252,7 +252,7 @@ bool csv_chain_link(struct csv_chain *chain, struct csv_piece *piece, const stru
     struct span bytes = {piece->room, chunk->size};
     struct survey survey = survey_chunk(dialect, bytes);
     piece->text = (struct span){bytes.data, 0};
-    piece->total = (struct span){0};
+    piece->total = (struct span){};
     piece->index = chunk->index;
     if (!turns_wait(&chain->turns, chunk->index))
         return false;

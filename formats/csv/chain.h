@@ -45,7 +45,7 @@ struct csv_piece {
 void csv_chain_init(struct csv_chain *chain, struct source_cut start);
 void csv_chain_release(struct csv_chain *chain);
 
-/* Ends the life of the piece's text, and gives room for the next chunk. NULL on failure. */
+/* Ends the life of the piece's text, and gives room for the next chunk. null on failure. */
 char *csv_piece_room(struct csv_chain *chain, struct csv_piece *piece);
 void csv_piece_release(struct csv_chain *chain, struct csv_piece *piece);
 

@@ -90,7 +90,7 @@ static bool refuse_other_formats(const struct csv_layout *layout, struct span st
 static bool refuse_binary(const struct csv_layout *layout, struct span start)
 {
     size_t size = size_min(start.size, BINARY_SAMPLE);
-    const char *zero = size ? memchr(start.data, 0, size) : NULL;
+    const char *zero = size ? memchr(start.data, 0, size) : nullptr;
     if (!zero)
         return true;
     size_t controls = 0;
@@ -286,7 +286,7 @@ bool csv_layout_read(struct csv_layout *layout, struct stream *stream,
     layout->options = options;
     layout->columns = options->names;
     layout->dialect = dialect_of(options, (char)(options->delimiter ? options->delimiter : ','));
-    struct csv_record record = {0};
+    struct csv_record record = {};
     struct sniffer sniffer = {
         .file = layout->file,
         .request = request,

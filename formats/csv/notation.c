@@ -26,8 +26,8 @@ static enum notation first_shown(const struct csv_rows *rows, size_t column, str
 static bool search(struct csv_binding *binding, struct span text)
 {
     struct census census = KERNEL_PICK(csv_census)(text, &binding->chain.layout->dialect);
-    struct csv_rows rows = {0};
-    struct arena arena = {0};
+    struct csv_rows rows = {};
+    struct arena arena = {};
     bool fine = csv_binding_init_rows(binding, &rows);
     rows.most_rows = size_min(rows.most_rows, ROWS_AT_ONCE);
     for (bool is_open = true; fine && is_open && text.size;) {

@@ -177,7 +177,7 @@ static void reader_read(struct cursor *cursor, size_t column, const uint16_t *ro
         .notation = reader->binding->notations[column],
         .arena = &reader->arena,
     };
-    out->dictionary = NULL;
+    out->dictionary = nullptr;
     out->is_ascii = !reader->piece.census.has_non_ascii;
     if (request.column == COLUMN_ABSENT || !count) {
         for (size_t i = 0; i < count; i++)
@@ -220,7 +220,7 @@ struct cursor *csv_reader_new(struct csv_binding *binding)
 {
     struct csv_reader *reader = memory_zeroed(1, sizeof *reader);
     if (!reader)
-        return NULL;
+        return nullptr;
     reader->cursor = (struct cursor){
         .next = reader_next,
         .read = reader_read,
@@ -231,5 +231,5 @@ struct cursor *csv_reader_new(struct csv_binding *binding)
     if (csv_binding_init_rows(binding, &reader->rows))
         return &reader->cursor;
     reader_free(&reader->cursor);
-    return NULL;
+    return nullptr;
 }

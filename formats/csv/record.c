@@ -25,16 +25,15 @@ static void take_cell(void *data, size_t size, void *context)
         buffer_append(&record->cells, &cell, sizeof cell);
 }
 
-static int is_never_space(unsigned char byte)
+static int is_never_space(unsigned char)
 {
-    (void)byte;
     return 0;
 }
 
 static void release_parser(struct csv_parser *parser)
 {
     memory_free(parser->entry_buf);
-    parser->entry_buf = NULL;
+    parser->entry_buf = nullptr;
     parser->entry_size = 0;
 }
 
@@ -58,7 +57,7 @@ static bool feed(struct csv_record *record, struct span text)
 {
     struct csv_parser *parser = &record->parser;
     size_t at = 0;
-    while ((at += csv_parse(parser, text.data + at, text.size - at, take_cell, NULL, record)) <
+    while ((at += csv_parse(parser, text.data + at, text.size - at, take_cell, nullptr, record)) <
            text.size) {
         if (csv_error(parser) != CSV_EPARSE)
             return false;
@@ -67,10 +66,10 @@ static bool feed(struct csv_record *record, struct span text)
             return true;
         }
         csv_set_opts(parser, 0);
-        at += csv_parse(parser, text.data + at, 1, take_cell, NULL, record);
+        at += csv_parse(parser, text.data + at, 1, take_cell, nullptr, record);
         csv_set_opts(parser, STRICT);
     }
-    if (csv_fini(parser, take_cell, NULL, record))
+    if (csv_fini(parser, take_cell, nullptr, record))
         record->fault = QUOTE_UNCLOSED;
     return true;
 }

@@ -26,7 +26,7 @@ struct walk {
 
 static struct pattern pattern_of(struct span text)
 {
-    struct pattern pattern = {0};
+    struct pattern pattern = {};
     for (size_t i = 0; i < size_min(text.size, sizeof pattern.bytes); i++) {
         pattern.bytes |= (uint64_t)(uint8_t)text.data[i] << 8 * i;
         pattern.mask |= (uint64_t)UINT8_MAX << 8 * i;
@@ -192,7 +192,7 @@ bool csv_rows_starts_plainly(const struct csv_rows *rows, size_t index)
     return may_be_row(rows->layout, line) && !starts_like_header(rows, line.data);
 }
 
-static NEVER_INLINE bool is_surely_row(const struct csv_rows *rows, size_t index)
+NEVER_INLINE static bool is_surely_row(const struct csv_rows *rows, size_t index)
 {
     return may_be_row(rows->layout, text_from(&rows->separators, index)) &&
            !may_be_header(rows, index);
@@ -315,7 +315,7 @@ static bool take_one(struct csv_rows *rows, struct walk *walk)
 static struct walk walk_rows(struct csv_rows *rows)
 {
     const struct separators *found = &rows->separators;
-    struct walk walk = {0};
+    struct walk walk = {};
     do {
         if (rows->ending.size > sizeof(uint64_t))
             take_alike(rows, &walk, true, true);
@@ -328,7 +328,7 @@ static struct walk walk_rows(struct csv_rows *rows)
         walk.line_ends += is_line_end(separator(found, i));
     if (LIKELY(walk.line_ends == found->line_ends))
         return walk;
-    walk = (struct walk){0};
+    walk = (struct walk){};
     while (walk.count < rows->most_rows && take_one(rows, &walk))
         continue;
     return walk;
@@ -462,7 +462,7 @@ unsigned csv_rows_read(const struct csv_rows *rows, struct column_request *reque
     struct names nulls = rows->layout->options->nulls;
     request->separators = &rows->separators;
     request->firsts = rows->firsts;
-    request->outlines = rows->is_outlined ? rows->outlines : NULL;
+    request->outlines = rows->is_outlined ? rows->outlines : nullptr;
     bool has_missing = KERNEL_PICK(csv_read_column)(request, cells);
     for (size_t i = 0; i < nulls.count; i++)
         has_missing |= drop_nulls(cells, request->count, span_of(nulls.items[i]));

@@ -51,8 +51,8 @@ KERNEL_DECLARE(void, csv_separate, (struct separators * found, size_t limit));
 struct column_request {
     const struct separators *separators;
     const uint32_t *firsts;
-    const uint64_t *outlines; /* or NULL */
-    const uint16_t *rows;     /* NULL for 0, 1, 2, ... */
+    const uint64_t *outlines; /* or null */
+    const uint16_t *rows;     /* null for 0, 1, 2, ... */
     size_t count;
     size_t column;
     enum notation notation;

@@ -57,9 +57,9 @@ static unsigned char highest_telling_byte(const struct census *census,
 ALWAYS_INLINE bool census_plain(const char *at, const char *end, char usual, unsigned char highest,
                                 struct census *census)
 {
-    signed_bytes feeds = {0};
-    signed_bytes all = {0};
-    unsigned_bytes lowest = ~(unsigned_bytes){0};
+    signed_bytes feeds = {};
+    signed_bytes all = {};
+    unsigned_bytes lowest = ~(unsigned_bytes){};
 #pragma GCC unroll 4
     for (; at < end; at += VECTOR) {
         signed_bytes bytes = vector_at(at);
@@ -83,11 +83,11 @@ ALWAYS_INLINE void census_mixed(const char *at, const char *end, const struct di
     const signed char quote = (signed char)dialect->quote;
     const signed char space = dialect->delimiter == ' ' ? '\t' : ' ';
     const signed char tab = dialect->delimiter == '\t' ? ' ' : '\t';
-    signed_bytes lines = {0};
-    signed_bytes quotes = {0};
-    signed_bytes padding = {0};
-    signed_bytes returns = {0};
-    signed_bytes all = {0};
+    signed_bytes lines = {};
+    signed_bytes quotes = {};
+    signed_bytes padding = {};
+    signed_bytes returns = {};
+    signed_bytes all = {};
     for (; at < end; at += VECTOR) {
         signed_bytes bytes = vector_at(at);
         signed_bytes is_return = bytes == '\r';
@@ -106,7 +106,7 @@ ALWAYS_INLINE void census_mixed(const char *at, const char *end, const struct di
 
 struct census KERNEL(csv_census)(struct span text, const struct dialect *dialect)
 {
-    struct census census = {0};
+    struct census census = {};
     const char *at = text.data;
     size_t left = text.size;
     bool may_be_plain = true;
@@ -123,7 +123,7 @@ struct census KERNEL(csv_census)(struct span text, const struct dialect *dialect
         at += size;
         left -= size;
     }
-    char tail[VECTOR + 1] = {0};
+    char tail[VECTOR + 1] = {};
     if (left)
         memcpy(tail, at, left);
     census_mixed(tail, tail + VECTOR, dialect, &census);
@@ -133,7 +133,7 @@ struct census KERNEL(csv_census)(struct span text, const struct dialect *dialect
 
 size_t KERNEL(csv_drop_even_quotes)(struct span text, char quote)
 {
-    _Static_assert(BLOCK <= QUOTE_REACH, "the block that stops the search holds a quote");
+    static_assert(BLOCK <= QUOTE_REACH, "the block that stops the search holds a quote");
     size_t size = text.size;
     for (; size >= BLOCK; size -= BLOCK) {
         /* The parity is odd after an odd run: on a byte that is no quote, or at the block's end. */
@@ -154,7 +154,7 @@ struct quoting_state {
 
 /* Drops the quotes that stand within an unquoted cell. `expected` are the places where a cell
  * starts. Dropping one changes which of the later ones open, so they go from left to right. */
-static NEVER_INLINE uint64_t drop_literal_quotes(struct separators *found, const char *block,
+NEVER_INLINE static uint64_t drop_literal_quotes(struct separators *found, const char *block,
                                                  uint64_t quotes, uint64_t expected,
                                                  uint64_t inside)
 {
@@ -175,7 +175,7 @@ static NEVER_INLINE uint64_t drop_literal_quotes(struct separators *found, const
 }
 
 /* The bits before the first of `followers` that is not padding at the end of a cell. */
-static NEVER_INLINE uint64_t before_stray_text(const struct dialect *dialect, const char *block,
+NEVER_INLINE static uint64_t before_stray_text(const struct dialect *dialect, const char *block,
                                                uint64_t followers)
 {
     for (; followers; followers &= followers - 1) {

@@ -123,7 +123,7 @@ ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
 
 /* For each byte of a mask, the indexes of its set bits, one to a byte. */
 #define INDEX(mask, bit) \
-    ((uint64_t)((mask) >> (bit)&1) * (bit) << 8 * __builtin_popcount((mask) % (1 << (bit))))
+    ((uint64_t)((mask) >> (bit) & 1) * (bit) << 8 * __builtin_popcount((mask) % (1 << (bit))))
 #define INDEXES_1(mask)                                                                   \
     (INDEX(mask, 1) | INDEX(mask, 2) | INDEX(mask, 3) | INDEX(mask, 4) | INDEX(mask, 5) | \
      INDEX(mask, 6) | INDEX(mask, 7))
@@ -191,7 +191,7 @@ ALWAYS_INLINE uint64_t block_equal(const char *block, char byte)
         char bytes __attribute__((vector_size(VECTOR)));
         memcpy(&bytes, block + i, VECTOR);
         uint64_t halves __attribute__((vector_size(VECTOR)));
-        halves = (__typeof__(halves))(bytes == byte) & 0x8040201008040201;
+        halves = (typeof(halves))(bytes == byte) & 0x8040201008040201;
         mask |= (halves[0] * 0x0101010101010101 >> 56) << i;
         mask |= (halves[1] * 0x0101010101010101 >> 56) << (i + 8);
     }

@@ -31,7 +31,7 @@ struct names sniff_names(const struct csv_record *record, size_t count, struct a
     for (size_t i = 0; items && i < count; i++) {
         items[i] = arena_string(arena, without_padding(csv_record_cell(record, i)));
         if (!items[i])
-            items = NULL;
+            items = nullptr;
     }
     return (struct names){items ? count : 0, items};
 }
@@ -193,7 +193,7 @@ static struct row_look look_at(const struct sniffer *sniffer, const struct readi
                                struct span row)
 {
     struct csv_record *record = sniffer->record;
-    struct row_look look = {0};
+    struct row_look look = {};
     if (!csv_record_parse(record, &reading->dialect, row, COLUMN_LIMIT))
         return look;
     for (size_t i = 0; i < size_min(record->count, COLUMN_LIMIT); i++) {
@@ -229,7 +229,7 @@ static enum verdict judge_first_line(const struct sniffer *sniffer, const struct
     return tops_numbers ? VERDICT_TITLE : VERDICT_UNSURE;
 }
 
-/* The start of the next line that could be a header, or NULL. Titles are taken line by line, since
+/* The start of the next line that could be a header, or null. Titles are taken line by line, since
  * a stray quote in one means nothing. */
 static const char *next_line(const struct sniffer *sniffer, const struct dialect *dialect,
                              const char *line, uint64_t *passed)
@@ -238,7 +238,7 @@ static const char *next_line(const struct sniffer *sniffer, const struct dialect
     do {
         line = line_after(line_end(line, end), end);
         if (line == end || ++*passed > HINT_LINES)
-            return NULL;
+            return nullptr;
     } while (dialect_is_blank(dialect, span_between(line, end)) ||
              dialect_is_comment(dialect, span_between(line, end)));
     return line;
@@ -259,7 +259,7 @@ static bool refuse_title(const struct sniffer *sniffer, enum status status,
 static bool find_header(const struct sniffer *sniffer, struct reading *reading, char *rival)
 {
     uint64_t passed = 0;
-    struct reading doubtful = {0};
+    struct reading doubtful = {};
     const char *line = sniffer->sample.data;
     while ((line = next_line(sniffer, &reading->dialect, line, &passed))) {
         struct reading later;
@@ -343,7 +343,7 @@ static bool settle_title(const struct sniffer *sniffer, struct reading *reading,
     struct header_test test = sniffer->request->header_test;
     if (options->no_header || options->names.count || options->has_skip)
         return true;
-    if (!test.fits || test.fits(test.context, (struct names){0}))
+    if (!test.fits || test.fits(test.context, (struct names){}))
         return check_for_title(sniffer, reading, rival);
     return has_columns(sniffer, reading) || find_header(sniffer, reading, rival);
 }

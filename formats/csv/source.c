@@ -90,7 +90,7 @@ static uint64_t source_piece_count(const struct source *source)
 static bool find_cuts(struct csv_chain *chain, int descriptor, size_t parts,
                       struct source_cut *cuts)
 {
-    struct csv_piece piece = {0};
+    struct csv_piece piece = {};
     struct chunk chunk = {.offset = cuts[0].offset};
     uint64_t share = (cuts[parts].offset - cuts[0].offset) / parts;
     size_t next = 1;
@@ -163,12 +163,12 @@ struct source *csv_open(struct stream *stream, const struct source_request *requ
 {
     struct csv_source *csv = memory_zeroed(1, sizeof *csv);
     if (!csv)
-        return NULL;
+        return nullptr;
     csv->binding.stream = stream;
     csv->reader_memory = request->reader_memory ? request->reader_memory : SIZE_MAX;
     if (!csv_layout_read(&csv->layout, stream, request)) {
         source_free(&csv->source);
-        return NULL;
+        return nullptr;
     }
     csv->source = (struct source){
         .header = csv->layout.columns,
@@ -176,7 +176,7 @@ struct source *csv_open(struct stream *stream, const struct source_request *requ
         .bind = source_bind,
         .reader = source_reader,
         .piece_count = source_piece_count,
-        .cut = stream_is_plain_file(stream) ? source_cut : NULL,
+        .cut = stream_is_plain_file(stream) ? source_cut : nullptr,
         .describe = source_describe,
         .free = source_free,
     };

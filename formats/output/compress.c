@@ -83,7 +83,7 @@ static struct compressor_space *take_space(struct compressor *self)
 {
     pthread_mutex_lock(&self->lock);
     struct compressor_space *space = self->idle;
-    self->idle = space ? space->next : NULL;
+    self->idle = space ? space->next : nullptr;
     pthread_mutex_unlock(&self->lock);
     if (space)
         return space;
@@ -91,7 +91,7 @@ static struct compressor_space *take_space(struct compressor *self)
     if (space && (space->work = memory_alloc(work_size_of(self->compression))))
         return space;
     memory_free(space);
-    return NULL;
+    return nullptr;
 }
 
 static void return_space(struct compressor *self, struct compressor_space *space)

@@ -31,7 +31,7 @@ void compressor_init(struct compressor *compressor, enum compression compression
 void compressor_release(struct compressor *compressor);
 
 /* Adds `lead`, which is short, and `bytes`. One thread at a time may call; but unless `callers` is
- * NULL, its turn is passed on before the slow part, and the next call may then begin. */
+ * null, its turn is passed on before the slow part, and the next call may then begin. */
 bool compressor_write(struct compressor *compressor, struct span lead, struct span bytes,
                       struct turns *callers);
 

@@ -101,7 +101,7 @@ static void append_cell(struct value cell, char delimiter, const char *column, s
     struct span text = {out->data + start, out->size - start};
     if (is_plain(text, delimiter))
         return;
-    struct buffer copy = {0};
+    struct buffer copy = {};
     buffer_append(&copy, text.data, text.size);
     out->size = start;
     if (copy.data && copy.size)
@@ -120,7 +120,7 @@ static void end_empty_row(const struct text_sink *text, size_t width, char delim
     buffer_byte(out, '\n');
 }
 
-/* Returns the end of the cell, with room for those after it, or NULL. */
+/* Returns the end of the cell, with room for those after it, or null. */
 ALWAYS_INLINE char *put_cell(const struct text_sink *text, struct rows rows, size_t row,
                              size_t column, char delimiter, char *to, struct buffer *out)
 {
@@ -224,7 +224,7 @@ static bool would_mislead(const char *name, size_t column, size_t width)
 
 static void append_header(struct names names, char delimiter, struct buffer *out)
 {
-    struct buffer copy = {0}; /* for its READ_SLACK */
+    struct buffer copy = {}; /* for its READ_SLACK */
     for (size_t i = 0; i < names.count; i++) {
         copy.size = 0;
         buffer_string(&copy, names.items[i]);
@@ -244,7 +244,7 @@ static void append_header(struct names names, char delimiter, struct buffer *out
 static struct sink *open_delimited(struct text_sink *text, char delimiter)
 {
     if (!text)
-        return NULL;
+        return nullptr;
     text->sink.encode = delimiter == ','   ? encode_csv
                         : delimiter == ';' ? encode_semicolons
                                            : encode_tsv;

@@ -19,7 +19,7 @@ static bool escape_for_json(const struct character *character, struct buffer *ou
     if (code >= ' ' && code != '"' && code != '\\')
         return false;
     buffer_byte(out, '\\');
-    const char *known = code > 0 ? strchr(plain, code) : NULL;
+    const char *known = code > 0 ? strchr(plain, code) : nullptr;
     if (known)
         buffer_byte(out, letters[known - plain]);
     else if (!escape_invalid(character, out))
@@ -59,7 +59,7 @@ static inline void append_scalar(struct value cell, bool is_key, struct buffer *
     } else if (!is_key && (value_is_number(cell) || cell.kind == KIND_BOOL)) {
         value_format(cell, out);
     } else {
-        struct buffer scratch = {0};
+        struct buffer scratch = {};
         value_format(cell, &scratch);
         if (scratch.data)
             append_string(buffer_span(&scratch), out);
@@ -69,7 +69,7 @@ static inline void append_scalar(struct value cell, bool is_key, struct buffer *
 
 static void append_list(struct value list, struct buffer *out)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct reader in = reader_of(value_span(list));
     value_decode(&in, &arena); /* the separator */
     buffer_byte(out, '[');
@@ -116,7 +116,7 @@ static void encode(struct sink *sink, const struct rows *rows, struct buffer *ou
 /* A reader of JSON would keep only one of two members with the same name. */
 static bool check_names_differ(struct names names)
 {
-    struct name_index index = {0};
+    struct name_index index = {};
     bool differ = name_index_init(&index, names);
     for (size_t i = 0; differ && i < names.count; i++) {
         size_t place;
@@ -142,11 +142,11 @@ static struct json_sink *json_new(struct target *target, const struct result_col
 {
     struct names names = columns->names;
     if (!check_names_differ(names))
-        return NULL;
+        return nullptr;
     struct json_sink *json = text_sink_new(sizeof *json + names.count * sizeof *json->label_ends,
                                            target, columns, options);
     if (!json)
-        return NULL;
+        return nullptr;
     json->text.sink.encode = encode;
     json->text.sink.free = free_json;
     for (size_t i = 0; i < names.count; i++) {
@@ -163,7 +163,7 @@ struct sink *json_sink_open(struct target *target, const struct result_columns *
 {
     struct json_sink *json = json_new(target, columns, options, ",\n{");
     if (!json)
-        return NULL;
+        return nullptr;
     buffer_byte(&json->text.head, '[');
     json->text.joint = ",";
     json->text.tail = "\n]\n";
@@ -174,5 +174,5 @@ struct sink *jsonl_sink_open(struct target *target, const struct result_columns 
                              const struct write_options *options)
 {
     struct json_sink *json = json_new(target, columns, options, "{");
-    return json ? text_sink_ready(&json->text) : NULL;
+    return json ? text_sink_ready(&json->text) : nullptr;
 }

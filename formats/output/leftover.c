@@ -13,7 +13,7 @@ static atomic_flag is_busy = ATOMIC_FLAG_INIT;
 static struct leftover *watched;
 static bool has_handlers;
 
-static void take_list(void)
+static void take_list()
 {
     while (atomic_flag_test_and_set(&is_busy))
         continue;
@@ -30,19 +30,19 @@ static void remove_and_die(int number)
 }
 
 /* A signal that is ignored, as under nohup, or that has a handler is left as it is. */
-static void install_handlers(void)
+static void install_handlers()
 {
     struct sigaction action = {.sa_handler = remove_and_die};
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
         struct sigaction before;
-        if (!sigaction(fatal_signals[i], NULL, &before) && before.sa_handler == SIG_DFL)
-            sigaction(fatal_signals[i], &action, NULL);
+        if (!sigaction(fatal_signals[i], nullptr, &before) && before.sa_handler == SIG_DFL)
+            sigaction(fatal_signals[i], &action, nullptr);
     }
     has_handlers = true;
 }
 
-static sigset_t lock(void)
+static sigset_t lock()
 {
     sigset_t all;
     sigset_t before;
@@ -55,7 +55,7 @@ static sigset_t lock(void)
 static void unlock(const sigset_t *before)
 {
     atomic_flag_clear(&is_busy);
-    pthread_sigmask(SIG_SETMASK, before, NULL);
+    pthread_sigmask(SIG_SETMASK, before, nullptr);
 }
 
 void leftover_watch(struct leftover *leftover)

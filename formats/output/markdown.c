@@ -54,10 +54,9 @@ static void append_cell(struct span text, struct buffer *out)
     buffer_byte(out, ' ');
 }
 
-static void encode(struct sink *sink, const struct rows *rows, struct buffer *out)
+static void encode(struct sink *, const struct rows *rows, struct buffer *out)
 {
-    (void)sink;
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     for (size_t row = 0; row < rows->count; row++) {
         for (size_t column = 0; column < rows->width; column++)
             append_cell(cell_text(rows->columns[column].cells[row], &scratch), out);
@@ -81,7 +80,7 @@ struct sink *markdown_sink_open(struct target *target, const struct result_colum
 {
     struct text_sink *text = text_sink_new(sizeof *text, target, columns, options);
     if (!text)
-        return NULL;
+        return nullptr;
     text->sink.encode = encode;
     if (!options->no_header)
         append_header(columns->names, &text->head);

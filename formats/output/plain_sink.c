@@ -13,9 +13,8 @@ static bool write_plain(struct sink *sink, struct span stretch)
     return target_write(CONTAINER_OF(sink, struct plain_sink, sink)->target, stretch);
 }
 
-static bool finish_plain(struct sink *sink)
+static bool finish_plain(struct sink *)
 {
-    (void)sink;
     return !failed();
 }
 
@@ -28,15 +27,14 @@ struct sink *plain_sink_new(struct target *target)
 {
     struct plain_sink *plain = memory_alloc(sizeof *plain);
     if (!plain)
-        return NULL;
+        return nullptr;
     *plain = (struct plain_sink){{.write = write_plain, .finish = finish_plain, .free = free_plain},
                                  target};
     return &plain->sink;
 }
 
-static struct sink *open_target(struct part_opener *files, size_t part)
+static struct sink *open_target(struct part_opener *files, size_t)
 {
-    (void)part;
     return plain_sink_new(CONTAINER_OF(files, struct target_opener, files)->target);
 }
 

@@ -97,10 +97,9 @@ static void encode_cell(struct span text, bool is_neutral, struct buffer *out)
     buffer_byte(out, '\0');
 }
 
-static void encode(struct sink *sink, const struct rows *rows, struct buffer *out)
+static void encode(struct sink *, const struct rows *rows, struct buffer *out)
 {
-    (void)sink;
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     for (size_t row = 0; row < rows->count; row++) {
         for (size_t column = 0; column < rows->width; column++) {
             struct value cell = rows->columns[column].cells[row];
@@ -114,11 +113,11 @@ static struct cell read_cell(struct reader *in)
 {
     struct span head = reader_bytes(in, CELL_HEAD);
     if (!head.size)
-        return (struct cell){0};
+        return (struct cell){};
     struct span text = reader_bytes(in, load32(head.data + 1 + sizeof(uint32_t)));
     reader_byte(in);
     if (in->damaged)
-        return (struct cell){0};
+        return (struct cell){};
     return (struct cell){(enum cell_class)head.data[0], load32(head.data + 1), text};
 }
 
@@ -136,7 +135,7 @@ static void measure_row(struct table *table, struct reader *in)
         column->class = cell.class > column->class ? cell.class : column->class;
         column->has_number |= cell.class == CLASS_NUMBER;
         if (cell.class == CLASS_NUMBER && table->text.options->chart)
-            chart_include(&column->chart, strtod(cell.text.data, NULL));
+            chart_include(&column->chart, strtod(cell.text.data, nullptr));
     }
 }
 
@@ -177,7 +176,7 @@ static void append_row(struct table *table, struct reader *in, size_t charted)
         struct cell cell = read_cell(in);
         owed = append_cell(table, &table->columns[i], cell, owed);
         if (i == charted && cell.class == CLASS_NUMBER)
-            amount = strtod(cell.text.data, NULL);
+            amount = strtod(cell.text.data, nullptr);
     }
     if (amount == 0)
         return;
@@ -264,7 +263,7 @@ static bool read_spool(const struct table *table, void *to, size_t size, uint64_
 
 static bool print_spool(struct table *table)
 {
-    struct buffer block = {0};
+    struct buffer block = {};
     bool printed = true;
     for (uint64_t at = 0, size = 0; printed && at < table->spool_size; at += sizeof size + size) {
         printed = read_spool(table, &size, sizeof size, at) &&
@@ -331,8 +330,8 @@ struct sink *table_sink_open(struct target *target, const struct result_columns 
     struct table *table = text_sink_new(sizeof *table + names.count * sizeof(struct column), target,
                                         columns, options);
     if (!table)
-        return NULL;
-    table->text.sink = (struct sink){encode, NULL, write_stretch, finish, free_table};
+        return nullptr;
+    table->text.sink = (struct sink){encode, nullptr, write_stretch, finish, free_table};
     table->spool = -1;
     table->charted = NO_COLUMN;
     table->width = names.count;

@@ -34,7 +34,7 @@ enum {
 struct target {
     const char *name;
     int descriptor;
-    char *path;   /* with links followed; NULL if it is written in place */
+    char *path;   /* with links followed; null if it is written in place */
     char *hidden; /* beside `path` */
     bool has_hidden_name;
     struct leftover leftover;
@@ -97,7 +97,7 @@ static bool is_same_file(const struct stat *left, const struct stat *right)
 static int open_in_place(const char *path, const struct stat *status)
 {
     struct stat own;
-    int descriptor = (int)strtol(last_part(path), NULL, 10);
+    int descriptor = (int)strtol(last_part(path), nullptr, 10);
     if (is_in_proc(path) && !fstat(descriptor, &own) && is_same_file(&own, status))
         return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     return open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC | (S_ISREG(status->st_mode) ? O_APPEND : 0));
@@ -160,7 +160,7 @@ struct target *target_open_as(const char *path, const char *name)
 {
     struct target *target = memory_alloc(sizeof *target);
     if (!target)
-        return NULL;
+        return nullptr;
     if (is_standard(path)) {
         *target = (struct target){.name = "standard output", .descriptor = STDOUT_FILENO};
         return target;
@@ -169,7 +169,7 @@ struct target *target_open_as(const char *path, const char *name)
     if (open_path(target, path))
         return target;
     target_free(target);
-    return NULL;
+    return nullptr;
 }
 
 const char *target_name(const struct target *target)
@@ -279,7 +279,7 @@ void target_free(struct target *target)
 
 bool target_print(struct span text)
 {
-    struct target *target = failed() ? NULL : target_open(NULL);
+    struct target *target = failed() ? nullptr : target_open(nullptr);
     bool printed = target && target_write(target, text) && target_commit(target);
     target_free(target);
     return printed;

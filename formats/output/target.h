@@ -4,7 +4,7 @@
 
 #include "engine/base/common.h"
 
-/* NULL or "-" is standard output. Borrows `path`. NULL on failure. */
+/* null or "-" is standard output. Borrows `path`. null on failure. */
 struct target *target_open(const char *path);
 
 /* The same, but messages call a file `name`. */
@@ -22,7 +22,7 @@ bool target_write(struct target *target, struct span bytes);
 /* Puts the file in place, unless failed(). */
 bool target_commit(struct target *target);
 
-/* Discards what was not committed. Takes NULL too. */
+/* Discards what was not committed. Takes null too. */
 void target_free(struct target *target);
 
 /* Makes `text` the whole of standard output, unless failed(). */

@@ -12,7 +12,8 @@ bool text_sink_emit(struct text_sink *text, struct span bytes)
 {
     if (!text->options->compression)
         return target_write(text->target, bytes);
-    return compressor_write(&text->compressor, span_of(""), bytes.size ? bytes : span_of(""), NULL);
+    return compressor_write(&text->compressor, span_of(""), bytes.size ? bytes : span_of(""),
+                            nullptr);
 }
 
 bool text_sink_flush(struct text_sink *text)
@@ -43,7 +44,7 @@ static bool write_and_pass(struct sink *sink, struct span stretch, struct turns 
 
 static bool write_stretch(struct sink *sink, struct span stretch)
 {
-    return write_and_pass(sink, stretch, NULL);
+    return write_and_pass(sink, stretch, nullptr);
 }
 
 static bool finish(struct sink *sink)
@@ -65,9 +66,9 @@ void *text_sink_new(size_t size, struct target *target, const struct result_colu
 {
     struct text_sink *text = memory_zeroed(1, size);
     if (!text)
-        return NULL;
+        return nullptr;
     *text = (struct text_sink){
-        .sink = {.write_and_pass = options->compression ? write_and_pass : NULL,
+        .sink = {.write_and_pass = options->compression ? write_and_pass : nullptr,
                  .write = write_stretch,
                  .finish = finish,
                  .free = text_sink_free},
@@ -86,5 +87,5 @@ struct sink *text_sink_ready(struct text_sink *text)
     if (!failed())
         return &text->sink;
     text->sink.free(&text->sink);
-    return NULL;
+    return nullptr;
 }

@@ -16,12 +16,12 @@ struct text_sink {
     struct compressor compressor;
 };
 
-/* A zeroed block of `size` bytes that starts with a working text_sink; NULL on failure. */
+/* A zeroed block of `size` bytes that starts with a working text_sink; null on failure. */
 void *text_sink_new(size_t size, struct target *target, const struct result_columns *columns,
                     const struct write_options *options);
 void text_sink_free(struct sink *sink);
 
-/* Ends an open function: the sink, or NULL after freeing it if anything has failed. */
+/* Ends an open function: the sink, or null after freeing it if anything has failed. */
 struct sink *text_sink_ready(struct text_sink *text);
 
 /* For a format with its own write() and finish(): it emits its bytes, and flushes after the last.

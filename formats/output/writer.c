@@ -13,15 +13,15 @@ const struct output_format output_formats[] = {
     {"json", "json", json_sink_open, FORMAT_NEEDS_NAMES},
     {"jsonl", "jsonl", jsonl_sink_open, FORMAT_NEEDS_NAMES},
     {"markdown", "md", markdown_sink_open, 0},
-    {"table", NULL, table_sink_open, 0},
+    {"table", nullptr, table_sink_open, 0},
     {"parquet", "parquet", parquet_sink_open,
      FORMAT_BINARY | FORMAT_NEEDS_NAMES | FORMAT_HOLDS_ROWS | FORMAT_READS_BACK},
     {"xlsx", "xlsx", xlsx_sink_open, FORMAT_BINARY},
-    {0},
+    {},
 };
 
-static const char *const compression_endings[] = {
-    [COMPRESSION_GZIP] = "gz", [COMPRESSION_ZSTD] = "zst"};
+static const char *const compression_endings[] = {[COMPRESSION_GZIP] = "gz",
+                                                  [COMPRESSION_ZSTD] = "zst"};
 
 /* Other names that people give to the files of a format. */
 static const struct {
@@ -58,7 +58,7 @@ static const struct output_format *format_named(struct span name)
         if (span_equal(name, span_of(format->name)))
             return format;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct output_format *format_of_path(struct span path)
@@ -71,7 +71,7 @@ static const struct output_format *format_of_path(struct span path)
         if (take_ending(&path, aliases[i].ending))
             return format_named(span_of(aliases[i].format));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* --to may carry a compression, as in csv.gz, for output that has no file name. */

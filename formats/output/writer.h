@@ -27,9 +27,9 @@ enum format_trait {
 
 struct output_format {
     const char *name;   /* for --to */
-    const char *ending; /* of its files, without the dot; NULL if they have none */
+    const char *ending; /* of its files, without the dot; null if they have none */
 
-    /* The sink borrows all three; finishing it does not commit the target. NULL on failure. */
+    /* The sink borrows all three; finishing it does not commit the target. null on failure. */
     struct sink *(*open)(struct target *target, const struct result_columns *columns,
                          const struct write_options *options);
     unsigned traits;
@@ -38,7 +38,7 @@ struct output_format {
 /* The last row has no name. */
 extern const struct output_format output_formats[];
 
-/* Sets the format and compression from --to (or NULL) and the file's ending (or NULL), and refuses
+/* Sets the format and compression from --to (or null) and the file's ending (or null), and refuses
  * the options already set that this format cannot honour. */
 bool writer_choose(struct write_options *options, const char *name, const char *path,
                    bool is_terminal);

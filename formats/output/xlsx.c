@@ -101,7 +101,7 @@ static void encode_text(struct span text, bool may_be_number, struct buffer *cle
     if (!clean->data || failed())
         return;
     if (may_be_number && survives_as_number(clean->data, &decimals)) {
-        double number = strtod(clean->data, NULL);
+        double number = strtod(clean->data, nullptr);
         buffer_append(out, (uint8_t[]){CELL_NUMBER, decimals}, 2);
         buffer_append(out, &number, sizeof number);
     } else if (utf16_length(buffer_span(clean)) - 1 > MOST_CHARACTERS) {
@@ -124,8 +124,8 @@ static bool reads_with_a_point(struct value cell)
 static void encode(struct sink *sink, const struct rows *rows, struct buffer *out)
 {
     size_t key_count = CONTAINER_OF(sink, struct text_sink, sink)->columns->key_count;
-    struct buffer scratch = {0};
-    struct buffer clean = {0};
+    struct buffer scratch = {};
+    struct buffer clean = {};
     for (size_t row = 0; row < rows->count; row++) {
         for (size_t column = 0; column < rows->width; column++) {
             struct value cell = rows->columns[column].cells[row];
@@ -188,7 +188,7 @@ static lxw_error write_cell(struct xlsx *xlsx, struct reader *in, lxw_col_t colu
         return write_number(xlsx, in, column);
     if (type != CELL_TEXT)
         return worksheet_write_boolean(xlsx->sheet, xlsx->next_row, column, type == CELL_TRUE,
-                                       NULL);
+                                       nullptr);
     struct span text = reader_sized(in);
     widen(xlsx, column, text_width((struct span){text.data, text.size - 1}));
     return worksheet_write_string(xlsx->sheet, xlsx->next_row, column, text.data, format);
@@ -212,7 +212,7 @@ static bool write_rows(struct xlsx *xlsx, struct span rows, lxw_format *format)
 
 static bool write_stretch(struct sink *sink, struct span stretch)
 {
-    return write_rows(CONTAINER_OF(sink, struct xlsx, text.sink), stretch, NULL);
+    return write_rows(CONTAINER_OF(sink, struct xlsx, text.sink), stretch, nullptr);
 }
 
 static bool copy_archive(const struct xlsx *xlsx)
@@ -233,12 +233,12 @@ static bool finish(struct sink *sink)
     struct xlsx *xlsx = CONTAINER_OF(sink, struct xlsx, text.sink);
     for (size_t i = 0; i < xlsx->text.columns->names.count && !failed(); i++) {
         double width = (double)size_max(xlsx->widths[i], NARROWEST_COLUMN) + 2;
-        check(xlsx, worksheet_set_column(xlsx->sheet, (lxw_col_t)i, (lxw_col_t)i, width, NULL));
+        check(xlsx, worksheet_set_column(xlsx->sheet, (lxw_col_t)i, (lxw_col_t)i, width, nullptr));
     }
     if (failed())
         return false;
     lxw_error error = workbook_close(xlsx->workbook);
-    xlsx->workbook = NULL;
+    xlsx->workbook = nullptr;
     return !failed() && check(xlsx, error) && copy_archive(xlsx);
 }
 
@@ -261,7 +261,7 @@ static bool start_workbook(struct xlsx *xlsx)
     lxw_workbook_options options = {.constant_memory = true,
                                     .tmpdir = (char *)xlsx->text.options->temp_directory};
     xlsx->workbook = workbook_new_opt(path, &options);
-    xlsx->sheet = xlsx->workbook ? workbook_add_worksheet(xlsx->workbook, NULL) : NULL;
+    xlsx->sheet = xlsx->workbook ? workbook_add_worksheet(xlsx->workbook, nullptr) : nullptr;
     if (!xlsx->sheet)
         return check(xlsx, LXW_ERROR_CREATING_TMPFILE);
     if (!xlsx_rows_attach(&xlsx->rows, xlsx->sheet, options.tmpdir))
@@ -274,7 +274,7 @@ static bool start_workbook(struct xlsx *xlsx)
 static bool write_header(struct xlsx *xlsx)
 {
     struct names names = xlsx->text.columns->names;
-    struct buffer clean = {0};
+    struct buffer clean = {};
     for (size_t i = 0; i < names.count; i++)
         encode_text(span_of(names.items[i]), false, &clean, &xlsx->text.head);
     buffer_release(&clean);
@@ -292,12 +292,12 @@ struct sink *xlsx_sink_open(struct target *target, const struct result_columns *
     if (width > MOST_COLUMNS) {
         fail(STATUS_DATA,
              "the result has more than the 16,384 columns of an xlsx sheet; use --to csv");
-        return NULL;
+        return nullptr;
     }
     struct xlsx *xlsx = text_sink_new(sizeof *xlsx + width, target, columns, options);
     if (!xlsx)
-        return NULL;
-    xlsx->text.sink = (struct sink){encode, NULL, write_stretch, finish, free_xlsx};
+        return nullptr;
+    xlsx->text.sink = (struct sink){encode, nullptr, write_stretch, finish, free_xlsx};
     size_t footprint = LIBRARY_MEMORY + width * LIBRARY_COLUMN_MEMORY;
     xlsx->charged = memory_charge(footprint) ? footprint : 0;
     xlsx->archive = file_temporary(options->temp_directory);

@@ -48,14 +48,14 @@ static int seek_rows(void *cookie, off64_t *offset, int whence)
 static int close_rows(void *cookie)
 {
     struct xlsx_rows *rows = cookie;
-    rows->stream = NULL;
+    rows->stream = nullptr;
     close(rows->descriptor);
     return 0;
 }
 
 bool xlsx_rows_attach(struct xlsx_rows *rows, lxw_worksheet *sheet, const char *directory)
 {
-    *rows = (struct xlsx_rows){sheet, NULL, file_temporary(directory), 0};
+    *rows = (struct xlsx_rows){sheet, nullptr, file_temporary(directory), 0};
     if (rows->descriptor >= 0 &&
         (!fallocate(rows->descriptor, 0, 0, BALLAST) || errno == EOPNOTSUPP))
         rows->stream = fopencookie(

@@ -11,7 +11,7 @@
 
 struct xlsx_rows {
     lxw_worksheet *sheet;
-    FILE *stream; /* NULL once the library has closed it */
+    FILE *stream; /* null once the library has closed it */
     int descriptor;
     uint64_t offset;
 };

@@ -61,7 +61,7 @@ static void add_words(struct parquet_bounds *bounds, const struct value *cells, 
                       const struct parquet_field *field)
 {
     bool is_float = field->physical == PHYSICAL_DOUBLE;
-    const struct value *extremes[2] = {NULL, NULL};
+    const struct value *extremes[2] = {nullptr, nullptr};
     uint64_t low = UINT64_MAX;
     uint64_t high = 0;
     for (size_t i = 0; i < count; i++) {

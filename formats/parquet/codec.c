@@ -13,9 +13,8 @@ enum {
     HADOOP_HEADER_SIZE = 8,
 };
 
-static bool from_snappy(struct parquet_codecs *codecs, struct span stored, char *to, size_t size)
+static bool from_snappy(struct parquet_codecs *, struct span stored, char *to, size_t size)
 {
-    (void)codecs;
     size_t given = size;
     return snappy_uncompress(stored.data, stored.size, to, &given) == SNAPPY_OK && given == size;
 }
@@ -51,9 +50,8 @@ static bool from_zstd(struct parquet_codecs *codecs, struct span stored, char *t
     return ZSTD_decompressDCtx(context, to, size, stored.data, stored.size) == size;
 }
 
-static bool from_lz4(struct parquet_codecs *codecs, struct span stored, char *to, size_t size)
+static bool from_lz4(struct parquet_codecs *, struct span stored, char *to, size_t size)
 {
-    (void)codecs;
     return LZ4_decompress_safe(stored.data, to, (int)stored.size, (int)size) == (int)size;
 }
 
@@ -80,15 +78,15 @@ static const struct {
     bool (*decompress)(struct parquet_codecs *codecs, struct span stored, char *to, size_t size);
     size_t best_ratio; /* that its format can express */
 } table[] = {
-    [CODEC_NONE] = {"no codec", NULL, 1},
+    [CODEC_NONE] = {"no codec", nullptr, 1},
     [CODEC_SNAPPY] = {"snappy", from_snappy, 22},
     [CODEC_GZIP] = {"gzip", from_gzip, 1032},
-    [CODEC_LZO] = {"LZO", NULL, 0},
-    [CODEC_BROTLI] = {"Brotli", NULL, 0},
+    [CODEC_LZO] = {"LZO", nullptr, 0},
+    [CODEC_BROTLI] = {"Brotli", nullptr, 0},
     [CODEC_LZ4_HADOOP] = {"LZ4", from_hadoop_lz4, 255},
     [CODEC_ZSTD] = {"zstd", from_zstd, 32768},
     [CODEC_LZ4] = {"LZ4", from_lz4, 255},
-    [CODEC_COUNT] = {"an unknown codec", NULL, 0},
+    [CODEC_COUNT] = {"an unknown codec", nullptr, 0},
 };
 
 void parquet_codecs_release(struct parquet_codecs *codecs)

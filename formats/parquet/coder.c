@@ -49,7 +49,7 @@ void parquet_coder_start(struct parquet_coder *coder, const struct parquet_field
     coder->plain.size = 0;
 }
 
-static NEVER_INLINE bool insert(struct parquet_coder *coder, struct coder_entry entry,
+NEVER_INLINE static bool insert(struct parquet_coder *coder, struct coder_entry entry,
                                 const struct value *cell, size_t coded)
 {
     struct buffer *plain = &coder->plain;

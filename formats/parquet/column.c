@@ -43,7 +43,7 @@ static bool check_kinds(const struct parquet_column *column, unsigned kinds)
 static bool convert_entries(struct parquet_column *column, struct value *cells, size_t count)
 {
     const struct parquet_field *field = column->rule->field;
-    struct parquet_decoder decoder = {0};
+    struct parquet_decoder decoder = {};
     parquet_decoder_start(&decoder, field, ENCODING_PLAIN, buffer_span(&column->dictionary_bytes));
     column->dictionary_kinds = 0;
     column->is_dictionary_ascii = true;
@@ -93,7 +93,7 @@ static bool load_dictionary(struct parquet_column *column)
     if (page->count * size_max(least * 8, 1) > column->dictionary_bytes.size * 8 ||
         (page->encoding != ENCODING_PLAIN && page->encoding != ENCODING_PLAIN_DICTIONARY))
         return refuse(column, "is damaged: its dictionary is not as its header says");
-    column->dictionary = (struct dictionary){++dictionaries_made, (size_t)page->count + 1, NULL};
+    column->dictionary = (struct dictionary){++dictionaries_made, (size_t)page->count + 1, nullptr};
     if (has_dictionary_cells(column)) {
         size_t size = column->dictionary.count * sizeof(struct value);
         struct value *cells = (void *)buffer_reserve(&column->dictionary_cells, size);
@@ -338,7 +338,7 @@ bool parquet_column_read(struct parquet_column *column, const uint16_t *rows, si
     bool is_dense = !rows && !has_codes;
     size_t present = is_dense ? column->value_count : pick(column, rows, count);
     const void *values = is_dense ? column->values : workspace->picked;
-    out->dictionary = NULL;
+    out->dictionary = nullptr;
     out->is_ascii = !parquet_field_is_text(column->rule->field) || column->decoder.is_ascii;
     out->kinds = parquet_convert(column->rule, values, present, out->cells, &workspace->arena);
     if (present < count) {
@@ -356,5 +356,5 @@ void parquet_column_release(struct parquet_column *column)
     buffer_release(&column->page_bytes);
     parquet_decoder_release(&column->decoder);
     memory_free(column->scratch);
-    *column = (struct parquet_column){0};
+    *column = (struct parquet_column){};
 }

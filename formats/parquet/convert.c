@@ -63,20 +63,20 @@ static unsigned from_unsigned(const struct parquet_field *field, const char *val
     return kinds;
 }
 
-static NEVER_INLINE struct value from_long_decimal(struct span bytes, unsigned scale,
+NEVER_INLINE static struct value from_long_decimal(struct span bytes, unsigned scale,
                                                    struct arena *arena)
 {
     if (bytes.size > LONGEST_DECIMAL)
-        return value_error(value_missing(), "has too many digits", NULL, arena);
+        return value_error(value_missing(), "has too many digits", nullptr, arena);
     mpz_t units;
     mpz_t modulus;
-    mpz_inits(units, modulus, NULL);
+    mpz_inits(units, modulus, nullptr);
     mpz_import(units, bytes.size, 1, 1, 1, 0, bytes.data);
     if (bytes.data[0] & 0x80)
         mpz_setbit(modulus, bytes.size * 8);
     mpz_sub(units, units, modulus);
     struct value number = decimal_from_mpz(units, scale, arena);
-    mpz_clears(units, modulus, NULL);
+    mpz_clears(units, modulus, nullptr);
     return number;
 }
 
@@ -130,7 +130,7 @@ static unsigned from_floats(const struct parquet_field *field, const void *value
         return number_from_doubles(values, count, cells, arena);
     if (field->physical == PHYSICAL_FLOAT)
         return number_from_floats(values, count, cells, arena);
-    float floats[BATCH_ROWS + READ_SLACK / sizeof(float)] = {0};
+    float floats[BATCH_ROWS + READ_SLACK / sizeof(float)] = {};
     for (size_t i = 0; i < count; i++)
         floats[i] = from_half(load32(span_at(values, i).data));
     return number_from_floats(floats, count, cells, arena);
@@ -182,7 +182,7 @@ static struct value text_or_missing(const char *text)
 
 /* A year outside 0 to 9999 is text, as it would be in CSV. DuckDB stores an infinite date or
  * timestamp as the farthest value of its type. */
-static NEVER_INLINE struct value from_distant_time(struct value time, bool is_infinite,
+NEVER_INLINE static struct value from_distant_time(struct value time, bool is_infinite,
                                                    struct arena *arena)
 {
     struct tm parts;
@@ -255,7 +255,7 @@ static unsigned from_times(const struct parquet_rule *rule, const void *values, 
 static struct value from_time_of_day(struct value time, struct arena *arena)
 {
     if (time.units < 0 || time.units > TIME_DAY_SECONDS)
-        return value_error(value_missing(), "is not a time of day", NULL, arena);
+        return value_error(value_missing(), "is not a time of day", nullptr, arena);
     char *text = arena_alloc(arena, sizeof "00:00:00.000000000");
     if (!text)
         return value_missing();

@@ -64,7 +64,7 @@ bool parquet_decoder_start(struct parquet_decoder *decoder, const struct parquet
 static const void *read_runs(struct parquet_decoder *decoder, size_t count, uint32_t *out)
 {
     decoder->largest_code = hybrid_read(&decoder->hybrid, out, count);
-    return decoder->hybrid.in.damaged ? NULL : out;
+    return decoder->hybrid.in.damaged ? nullptr : out;
 }
 
 static const void *read_sized(struct parquet_decoder *decoder, size_t count, struct value *out)
@@ -85,7 +85,7 @@ static const void *read_sized(struct parquet_decoder *decoder, size_t count, str
         out[i] = value_text(start + at + PARQUET_LENGTH_SIZE, length);
         at += PARQUET_LENGTH_SIZE + length;
         if (UNLIKELY(at > size))
-            return NULL;
+            return nullptr;
     }
     decoder->in.at += at;
     decoder->is_ascii = text_is_ascii((struct span){start, at});
@@ -108,7 +108,7 @@ static const void *read_plain(struct parquet_decoder *decoder, size_t count, voi
         return read_sized(decoder, count, scratch);
     const char *bytes = reader_bytes(&decoder->in, count * field->width).data;
     if (decoder->in.damaged)
-        return NULL;
+        return nullptr;
     return parquet_field_has_spans(field) ? cut_evenly(bytes, field->width, count, scratch) : bytes;
 }
 
@@ -119,7 +119,7 @@ static const void *read_delta(struct parquet_decoder *decoder, size_t count, cha
         for (size_t i = 0; i < count; i++)
             store32(scratch + i * sizeof(uint32_t), load32(scratch + i * sizeof(uint64_t)));
     }
-    return decoder->numbers.in.damaged ? NULL : scratch;
+    return decoder->numbers.in.damaged ? nullptr : scratch;
 }
 
 static const void *read_lengths(struct parquet_decoder *decoder, size_t count, struct value *out)
@@ -133,7 +133,7 @@ static const void *read_lengths(struct parquet_decoder *decoder, size_t count, s
     }
     decoder->is_ascii = text_is_ascii((struct span){decoder->in.at, in.at - decoder->in.at});
     decoder->in = in;
-    return in.damaged || decoder->numbers.in.damaged ? NULL : out;
+    return in.damaged || decoder->numbers.in.damaged ? nullptr : out;
 }
 
 /* The bytes that these values take when whole, or SIZE_MAX if they cannot be right. */
@@ -160,16 +160,16 @@ static const void *read_prefixed(struct parquet_decoder *decoder, size_t count, 
     uint64_t prefixes[BATCH_ROWS];
     delta_read(&decoder->prefixes, prefixes, count);
     if (decoder->prefixes.in.damaged || !read_lengths(decoder, count, out))
-        return NULL;
+        return nullptr;
     struct buffer *bytes = &decoder->bytes;
     size_t length = decoder->last_length;
     if (length)
         memmove(bytes->data, bytes->data + bytes->size - length, length);
     bytes->size = length;
     size_t total = joined_size(decoder, prefixes, out, count);
-    char *to = total == SIZE_MAX ? NULL : buffer_reserve(bytes, total);
+    char *to = total == SIZE_MAX ? nullptr : buffer_reserve(bytes, total);
     if (!to)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < count; i++) {
         size_t shared = (uint32_t)prefixes[i];
         memcpy(to, to - length, shared);
@@ -200,13 +200,13 @@ static const void *read_streams(struct parquet_decoder *decoder, size_t count, v
     size_t width = decoder->field->width;
     size_t stream_size = reader_left(&decoder->in) / width;
     if (reader_left(&decoder->in) % width || count > stream_size - decoder->stream_index)
-        return NULL;
+        return nullptr;
     const char *streams = decoder->in.at + decoder->stream_index;
     decoder->stream_index += count;
     bool has_spans = parquet_field_has_spans(decoder->field);
     char *to = has_spans ? buffer_reserve(&decoder->bytes, count * width) : scratch;
     if (!to)
-        return NULL;
+        return nullptr;
     if (width == sizeof(double))
         interleave(streams, stream_size, sizeof(double), count, to);
     else if (width == sizeof(float))

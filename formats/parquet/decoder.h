@@ -41,7 +41,7 @@ bool parquet_decoder_start(struct parquet_decoder *decoder, const struct parquet
                            enum page_encoding encoding, struct span page);
 
 /* The next `count` values, at most BATCH_ROWS: in the page itself where it has that form, else in
- * `scratch`, which has room for as many struct value. They live until the next call. NULL on
+ * `scratch`, which has room for as many struct value. They live until the next call. null on
  * damage, which the caller reports, or for lack of memory. */
 const void *parquet_decoder_read(struct parquet_decoder *decoder, size_t count, void *scratch);
 

@@ -34,7 +34,7 @@ static bool open_window(struct thrift *thrift, const struct parquet_file *file, 
 
 static bool find_footer(struct parquet_file *file)
 {
-    char tail[TAIL_SIZE] = {0};
+    char tail[TAIL_SIZE] = {};
     if (file->size >= PARQUET_MAGIC_SIZE + TAIL_SIZE &&
         file_read_at(file->descriptor, tail, TAIL_SIZE, file->size - TAIL_SIZE, file->name) < 0)
         return false;
@@ -60,7 +60,7 @@ static uint64_t survey_row_groups(struct parquet_file *file, struct thrift *thri
         int64_t numbers[ROW_GROUP_ROWS + 1] = {[ROW_GROUP_ROWS] = -1};
         thrift_numbers(thrift, THRIFT_STRUCT, numbers, COUNT_OF(numbers));
         int64_t rows = numbers[ROW_GROUP_ROWS];
-        if (rows < 0 || __builtin_add_overflow(total, rows, &total))
+        if (rows < 0 || ckd_add(&total, total, rows))
             reader_damage(&thrift->in);
     }
     return (uint64_t)total;
@@ -69,7 +69,7 @@ static uint64_t survey_row_groups(struct parquet_file *file, struct thrift *thri
 static void read_pair(struct parquet_schema *schema, struct thrift *thrift)
 {
     bool is_ours = false;
-    for (struct thrift_field field = {0}; thrift_next(thrift, &field);) {
+    for (struct thrift_field field = {}; thrift_next(thrift, &field);) {
         if (field.id == PAIR_KEY) {
             is_ours = span_equal(thrift_binary(thrift, field.type), span_of(PARQUET_TRIMMED_KEY));
         } else if (field.id == PAIR_VALUE && is_ours) {
@@ -95,8 +95,8 @@ static void read_column_orders(struct parquet_schema *schema, struct thrift *thr
 
 static bool read_footer(struct parquet_file *file, struct thrift *thrift)
 {
-    int64_t numbers[FOOTER_ROWS + 1] = {0};
-    for (struct thrift_field field = {0}; thrift_next(thrift, &field);) {
+    int64_t numbers[FOOTER_ROWS + 1] = {};
+    for (struct thrift_field field = {}; thrift_next(thrift, &field);) {
         switch (field.id) {
         case FOOTER_SCHEMA:
             if (!parquet_schema_read(&file->schema, thrift, field.type, &file->arena))
@@ -128,7 +128,7 @@ static bool read_footer(struct parquet_file *file, struct thrift *thrift)
 bool parquet_file_init(struct parquet_file *file, const char *name, int descriptor, uint64_t size)
 {
     *file = (struct parquet_file){.name = name, .descriptor = descriptor, .size = size};
-    struct thrift thrift = {0};
+    struct thrift thrift = {};
     bool ok = find_footer(file) && open_window(&thrift, file, file->footer_start) &&
               read_footer(file, &thrift);
     memory_free(thrift.window);
@@ -162,7 +162,7 @@ static struct span read_bound(struct parquet_walk *walk, enum thrift_type type)
 {
     struct span bound = thrift_binary(&walk->thrift, type);
     if (!bound.data || bound.size > LONGEST_BOUND)
-        return (struct span){0};
+        return (struct span){};
     const char *copy = arena_string(&walk->arena, bound);
     return (struct span){copy, copy ? bound.size : 0};
 }
@@ -174,7 +174,7 @@ static void read_statistics(struct parquet_walk *walk, const struct parquet_fiel
 {
     bool is_signed = !parquet_field_has_spans(column) && column->meaning != MEANING_UNSIGNED;
     bool is_ordered = is_signed || column->has_type_order;
-    for (struct thrift_field field = {0}; thrift_next(&walk->thrift, &field);) {
+    for (struct thrift_field field = {}; thrift_next(&walk->thrift, &field);) {
         int id = field.id;
         if ((id == STATISTICS_LOW && is_ordered) || (id == STATISTICS_SIGNED_LOW && is_signed))
             chunk->low = read_bound(walk, field.type);
@@ -192,8 +192,8 @@ static void read_details(struct parquet_walk *walk, const struct parquet_field *
                          struct parquet_chunk *chunk)
 {
     struct thrift *thrift = &walk->thrift;
-    int64_t numbers[DETAILS_STATISTICS] = {0};
-    for (struct thrift_field field = {0}; thrift_next(thrift, &field);) {
+    int64_t numbers[DETAILS_STATISTICS] = {};
+    for (struct thrift_field field = {}; thrift_next(thrift, &field);) {
         if (field.id == DETAILS_STATISTICS && thrift_struct(thrift, field.type))
             read_statistics(walk, column, chunk);
         else
@@ -214,7 +214,7 @@ static void read_chunk(struct parquet_walk *walk, const struct parquet_field *co
 {
     struct thrift *thrift = &walk->thrift;
     *chunk = (struct parquet_chunk){.nulls = -1};
-    for (struct thrift_field field = {0}; thrift_next(thrift, &field);) {
+    for (struct thrift_field field = {}; thrift_next(thrift, &field);) {
         if (field.id == CHUNK_DETAILS && thrift_struct(thrift, field.type)) {
             read_details(walk, column, chunk);
         } else if (field.id == CHUNK_PATH) {
@@ -261,10 +261,10 @@ static bool chunks_are_sound(const struct parquet_walk *walk)
 bool parquet_walk_step(struct parquet_walk *walk)
 {
     struct thrift *thrift = &walk->thrift;
-    int64_t numbers[ROW_GROUP_ROWS + 1] = {0};
+    int64_t numbers[ROW_GROUP_ROWS + 1] = {};
     bool has_chunks = false;
     arena_reset(&walk->arena);
-    for (struct thrift_field field = {0}; thrift_next(thrift, &field);) {
+    for (struct thrift_field field = {}; thrift_next(thrift, &field);) {
         has_chunks |= field.id == ROW_GROUP_CHUNKS;
         if (field.id == ROW_GROUP_CHUNKS)
             read_chunks(walk, thrift_structs(thrift, field.type));

@@ -12,7 +12,7 @@ struct parquet_file {
     uint64_t row_groups_start; /* of the first one's description */
     size_t row_group_count;
     uint64_t rows;
-    const char *created_by; /* or NULL */
+    const char *created_by; /* or null */
     struct parquet_schema schema;
     struct arena arena;
 };
@@ -22,7 +22,7 @@ struct parquet_chunk {
     uint64_t start;
     uint64_t end;
     enum page_codec codec; /* CODEC_COUNT if unknown */
-    const char *obstacle;  /* why it cannot be read, to follow the column's name; or NULL */
+    const char *obstacle;  /* why it cannot be read, to follow the column's name; or null */
     int64_t values;
     int64_t nulls;   /* negative if unknown */
     struct span low; /* plain values; no `data` where they are unknown or cannot be trusted */

@@ -19,8 +19,8 @@ enum {
     PARQUET_MAGIC_SIZE = 4,
     PARQUET_LENGTH_SIZE = 4, /* of the footer, a plain byte array or a stretch of levels */
     PARQUET_MILLIS = 1000,   /* ticks in a second */
-    PARQUET_MICROS = 1000000,
-    PARQUET_NANOS = 1000000000,
+    PARQUET_MICROS = 1'000'000,
+    PARQUET_NANOS = 1'000'000'000,
 };
 
 enum physical_type {

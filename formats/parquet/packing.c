@@ -38,7 +38,7 @@ static bool start_run(struct hybrid_reader *hybrid)
         hybrid->left = size == length * width ? length * PACKED_GROUP : size * 8 / width;
     } else {
         struct span bytes = reader_bytes(&hybrid->in, (width + 7) / 8);
-        hybrid->packed = NULL;
+        hybrid->packed = nullptr;
         hybrid->repeated = bytes.size ? (uint32_t)packed_at(bytes.data, 0, bytes.size * 8) : 0;
         hybrid->left = length;
     }
@@ -267,7 +267,7 @@ static unsigned write_miniblock(const uint64_t *excesses, struct buffer *out)
 /* The differences between `count` + 1 numbers. They wrap around, as a reader's sums will. */
 static void write_delta_block(const int64_t *numbers, size_t count, struct buffer *out)
 {
-    uint64_t differences[DELTA_BLOCK] = {0};
+    uint64_t differences[DELTA_BLOCK] = {};
     int64_t minimum = INT64_MAX;
     for (size_t i = 0; i < count; i++) {
         differences[i] = (uint64_t)numbers[i + 1] - (uint64_t)numbers[i];
@@ -277,7 +277,7 @@ static void write_delta_block(const int64_t *numbers, size_t count, struct buffe
         differences[i] -= (uint64_t)minimum;
     buffer_varint(out, zigzag(minimum));
     size_t widths = out->size;
-    buffer_append(out, (char[DELTA_MINIBLOCKS]){0}, DELTA_MINIBLOCKS);
+    buffer_append(out, (char[DELTA_MINIBLOCKS]){}, DELTA_MINIBLOCKS);
     for (size_t i = 0; i < DELTA_MINIBLOCKS && widths < out->size; i++) {
         unsigned width = write_miniblock(differences + i * DELTA_MINIBLOCK, out);
         out->data[widths + i] = (char)width;

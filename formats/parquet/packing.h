@@ -26,7 +26,7 @@ struct hybrid_reader {
     struct reader in;
     unsigned width;
     uint32_t repeated;
-    const char *packed; /* NULL in a repeating run */
+    const char *packed; /* null in a repeating run */
     uint64_t index;     /* in a packed run */
     uint64_t left;      /* of this run */
 };

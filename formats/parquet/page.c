@@ -47,7 +47,7 @@ static void read_header(struct parquet_page *page, struct thrift *thrift)
         [HEADER_CHECKSUM] = INT64_MAX,
     };
     int64_t inner[DATA_V2_IS_COMPRESSED + 1] = {[DATA_V2_IS_COMPRESSED] = true};
-    for (struct thrift_field field = {0}; thrift_next(thrift, &field);) {
+    for (struct thrift_field field = {}; thrift_next(thrift, &field);) {
         if (field.id == HEADER_DATA || field.id == HEADER_DICTIONARY || field.id == HEADER_DATA_V2)
             thrift_numbers(thrift, field.type, inner, COUNT_OF(inner));
         else

@@ -29,8 +29,9 @@ struct parquet_loader {
 void parquet_loader_release(struct parquet_loader *loader);
 
 /* Fails with STATUS_DATA: "FILE: column 'NAME' " and then the complaint. */
+PRINTF_LIKE(3)
 bool parquet_refuse(const struct parquet_file *file, const struct parquet_field *field,
-                    const char *format, ...) PRINTF_LIKE(3);
+                    const char *format, ...);
 
 /* Reads the header at `offset`. The page must end by `limit`. */
 bool parquet_page_find(struct parquet_page *page, const struct parquet_file *file,

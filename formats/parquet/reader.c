@@ -206,7 +206,7 @@ struct cursor *parquet_reader_new(struct parquet_scan *scan)
     struct parquet_reader *reader =
         memory_zeroed(1, sizeof *reader + scan->rule_count * sizeof *reader->columns);
     if (!reader)
-        return NULL;
+        return nullptr;
     reader->cursor = (struct cursor){reader_next, reader_read, reader_locate, reader_free};
     reader->scan = scan;
     reader->workspace.loader.file = scan->file;
@@ -234,7 +234,7 @@ static bool sample_notation(struct parquet_column *column, enum notation *notati
     struct vector vector = {.cells = cells};
     size_t count = size_min(column->workspace->batch_rows, column->page_end);
     parquet_column_frame(column, 0, count);
-    if (!parquet_column_read(column, NULL, count, &vector))
+    if (!parquet_column_read(column, nullptr, count, &vector))
         return false;
     vector_flatten(&vector, count);
     for (size_t i = 0; i < count && *notation == NOTATION_UNSHOWN; i++) {
@@ -272,7 +272,7 @@ bool parquet_scan_sample(struct parquet_scan *scan, bool has_notation, size_t *f
     struct parquet_walk walk;
     bool ok = parquet_walk_init(&walk, scan->file, scan->slots, scan->rule_count) &&
               parquet_walk_to_rows(&walk);
-    struct cursor *cursor = ok ? parquet_reader_new(scan) : NULL;
+    struct cursor *cursor = ok ? parquet_reader_new(scan) : nullptr;
     if (cursor) {
         struct parquet_reader *reader = CONTAINER_OF(cursor, struct parquet_reader, cursor);
         ok = start_row_group(reader, &walk) &&

@@ -21,10 +21,10 @@ struct element {
 
 static void read_logical_type(struct element *element, struct thrift *thrift)
 {
-    for (struct thrift_field kind = {0}; thrift_next(thrift, &kind);) {
+    for (struct thrift_field kind = {}; thrift_next(thrift, &kind);) {
         element->logical = (enum logical_type)kind.id;
         thrift_struct(thrift, kind.type);
-        for (struct thrift_field field = {0}; thrift_next(thrift, &field);) {
+        for (struct thrift_field field = {}; thrift_next(thrift, &field);) {
             if (field.id == LOGICAL_TIME_UNIT && field.type == THRIFT_STRUCT)
                 element->details[field.id] = thrift_variant(thrift, field.type);
             else
@@ -39,10 +39,10 @@ static struct element read_element(struct thrift *thrift, struct arena *arena)
     struct element element = {
         .numbers = {[ELEMENT_TYPE] = -1, [ELEMENT_CONVERTED] = CONVERTED_NONE},
     };
-    for (struct thrift_field field = {0}; thrift_next(thrift, &field);) {
+    for (struct thrift_field field = {}; thrift_next(thrift, &field);) {
         if (field.id == ELEMENT_NAME && arena) {
             struct span name = thrift_binary(thrift, field.type);
-            element.name = name.data ? arena_string(arena, name) : NULL;
+            element.name = name.data ? arena_string(arena, name) : nullptr;
         } else if (field.id == ELEMENT_LOGICAL && thrift_struct(thrift, field.type)) {
             read_logical_type(&element, thrift);
         } else {
@@ -183,7 +183,7 @@ static size_t read_field(struct parquet_field *field, struct thrift *thrift, str
         reader_damage(&thrift->in);
     size_t count = 1;
     for (int64_t left = top.numbers[ELEMENT_CHILDREN]; left && !thrift->in.damaged; count++) {
-        struct element inner = read_element(thrift, NULL);
+        struct element inner = read_element(thrift, nullptr);
         field->leaves += is_leaf(&inner);
         left += thrift->in.damaged ? 0 : inner.numbers[ELEMENT_CHILDREN] - 1;
     }
@@ -194,7 +194,7 @@ bool parquet_schema_read(struct parquet_schema *schema, struct thrift *thrift,
                          enum thrift_type type, struct arena *arena)
 {
     size_t elements = thrift_structs(thrift, type);
-    size_t count = (size_t)read_element(thrift, NULL).numbers[ELEMENT_CHILDREN];
+    size_t count = (size_t)read_element(thrift, nullptr).numbers[ELEMENT_CHILDREN];
     if (count >= elements) {
         reader_damage(&thrift->in);
         return true;

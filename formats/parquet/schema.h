@@ -55,5 +55,5 @@ bool parquet_schema_read(struct parquet_schema *schema, struct thrift *thrift,
 /* Appends that list for optional flat columns. */
 void parquet_schema_write(const struct parquet_schema *schema, struct thrift_writer *footer);
 
-/* Such as "decimal(9,2)". NULL on failure. */
+/* Such as "decimal(9,2)". null on failure. */
 const char *parquet_field_type(const struct parquet_field *field, struct arena *arena);

@@ -59,9 +59,8 @@ struct worker {
     struct chunk_summary summaries[TASK_COLUMNS];
 };
 
-static void sink_encode(struct sink *sink, const struct rows *rows, struct buffer *out)
+static void sink_encode(struct sink *, const struct rows *rows, struct buffer *out)
 {
-    (void)sink;
     parquet_stage(rows, out);
 }
 
@@ -120,7 +119,7 @@ static bool describe_task(const struct worker *worker)
 {
     struct parquet_sink *parquet = worker->parquet;
     const struct task *task = &worker->task;
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     struct thrift_writer group = {.out = &bytes};
     if (!task->first_column) {
         thrift_put_list(&group, ROW_GROUP_CHUNKS, THRIFT_STRUCT, parquet->schema.count);
@@ -155,9 +154,8 @@ static bool run_task(struct worker *worker)
     return write_held(worker) && describe_task(worker);
 }
 
-static void work(void *context, size_t index)
+static void work(void *context, size_t)
 {
-    (void)index;
     struct parquet_sink *parquet = context;
     struct worker *worker = memory_zeroed(1, sizeof *worker);
     if (!worker)
@@ -208,7 +206,7 @@ static bool write_row_groups(struct parquet_sink *parquet)
 
 static bool start_footer(struct parquet_sink *parquet, uint64_t row_groups)
 {
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     struct thrift_writer footer = {.out = &bytes};
     thrift_put_i32(&footer, FOOTER_VERSION, FORMAT_VERSION);
     parquet_schema_write(&parquet->schema, &footer);
@@ -236,7 +234,7 @@ static void put_trimmed_marks(const struct parquet_schema *schema, struct thrift
 
 static bool end_footer(struct parquet_sink *parquet)
 {
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     struct thrift_writer footer = {.out = &bytes, .last_id = FOOTER_ROW_GROUPS};
     put_trimmed_marks(&parquet->schema, &footer);
     thrift_put_binary(&footer, FOOTER_CREATED_BY, span_of("groupx"));
@@ -255,7 +253,7 @@ static bool end_footer(struct parquet_sink *parquet)
 
 static bool write_footer(struct parquet_sink *parquet)
 {
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     bool ok = true;
     for (uint64_t done = 0; ok && done < parquet->footer.size; done += FOOTER_STEP) {
         size_t size = size_min(FOOTER_STEP, parquet->footer.size - done);
@@ -295,7 +293,7 @@ struct sink *parquet_sink_open(struct target *target, const struct result_column
 {
     struct parquet_sink *parquet = memory_alloc(sizeof *parquet);
     if (!parquet)
-        return NULL;
+        return nullptr;
     size_t width = columns->names.count;
     *parquet = (struct parquet_sink){
         .sink = {.encode = sink_encode,
@@ -314,7 +312,7 @@ struct sink *parquet_sink_open(struct target *target, const struct result_column
     turns_init(&parquet->turns);
     if (!parquet->schema.fields || !parquet->staging.profiles) {
         sink_free(&parquet->sink);
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < width; i++)
         parquet->schema.fields[i].name = columns->names.items[i];

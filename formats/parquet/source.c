@@ -34,7 +34,7 @@ static struct names nulls_for(const struct parquet_field *field, struct names nu
         if (is_like || parquet_field_is_text(field) || field->meaning >= MEANING_UUID)
             return nulls;
     }
-    return (struct names){0};
+    return (struct names){};
 }
 
 static bool add_rule(struct parquet_source *parquet, size_t index)
@@ -47,7 +47,7 @@ static bool add_rule(struct parquet_source *parquet, size_t index)
                               "is a list, map or struct, which groupx cannot read; name the "
                               "other columns in the query or with --select");
     if (field->is_utc && options->zone && !parquet->calendar) {
-        parquet->calendar = calendar_new(options->zone, NULL);
+        parquet->calendar = calendar_new(options->zone, nullptr);
         if (!parquet->calendar)
             return false;
     }
@@ -55,7 +55,7 @@ static bool add_rule(struct parquet_source *parquet, size_t index)
     scan->rules[scan->rule_count++] = (struct parquet_rule){
         .field = field,
         .nulls = nulls_for(field, options->nulls),
-        .calendar = field->is_utc ? parquet->calendar : NULL,
+        .calendar = field->is_utc ? parquet->calendar : nullptr,
         .notation = !options->decimal         ? NOTATION_UNSHOWN
                     : options->decimal == ',' ? NOTATION_COMMA
                                               : NOTATION_POINT,
@@ -190,9 +190,9 @@ struct source *parquet_open(struct stream *stream, const struct source_request *
 {
     uint64_t size;
     int descriptor = stream_spool(stream, &size);
-    struct parquet_source *parquet = descriptor < 0 ? NULL : memory_zeroed(1, sizeof *parquet);
+    struct parquet_source *parquet = descriptor < 0 ? nullptr : memory_zeroed(1, sizeof *parquet);
     if (!parquet)
-        return NULL;
+        return nullptr;
     parquet->source = (struct source){
         .bind = source_bind,
         .reader = source_reader,
@@ -212,5 +212,5 @@ struct source *parquet_open(struct stream *stream, const struct source_request *
         list_columns(parquet))
         return &parquet->source;
     source_free(&parquet->source);
-    return NULL;
+    return nullptr;
 }

@@ -32,7 +32,7 @@ const char *parquet_spool_view(const struct parquet_spool *spool, uint64_t offse
         return head->data + offset;
     char *to = buffer_reserve(scratch, size);
     if (!to)
-        return NULL;
+        return nullptr;
     size_t held = offset < head->size ? head->size - offset : 0;
     if (held)
         memcpy(to, head->data + offset, held);
@@ -41,7 +41,7 @@ const char *parquet_spool_view(const struct parquet_spool *spool, uint64_t offse
     if (count == (ssize_t)(size - held))
         return to;
     fail(STATUS_SYSTEM, "%s: a temporary file was cut short", spool->directory);
-    return NULL;
+    return nullptr;
 }
 
 void parquet_spool_release(struct parquet_spool *spool)

@@ -17,7 +17,7 @@ struct parquet_spool {
 bool parquet_spool_append(struct parquet_spool *spool, struct span bytes);
 
 /* From any thread, once nothing is being appended. The bytes are followed by READ_SLACK, and may be
- * in `scratch`. NULL on failure. */
+ * in `scratch`. null on failure. */
 const char *parquet_spool_view(const struct parquet_spool *spool, uint64_t offset, size_t size,
                                struct buffer *scratch);
 

@@ -130,7 +130,7 @@ static void put_block(const struct rows *rows, size_t first, size_t count, struc
     if (!buffer_reserve(out, rows->width * sizeof(struct entry)))
         return;
     out->size += rows->width * sizeof(struct entry);
-    struct arena arena = {0};
+    struct arena arena = {};
     for (size_t i = 0; i < rows->width; i++) {
         struct entry entry = {.offset = out->size - start, .rows = (uint16_t)count};
         const struct vector *column = &rows->columns[i];
@@ -155,7 +155,7 @@ bool parquet_staging_add(struct parquet_staging *staging, struct span blocks)
 {
     if (failed())
         return false;
-    struct entry entry = {0};
+    struct entry entry = {};
     for (size_t start = 0; start < blocks.size; start += entry.block_size) {
         for (size_t i = 0; i < staging->width; i++) {
             memcpy(&entry, blocks.data + start + i * sizeof entry, sizeof entry);
@@ -181,7 +181,7 @@ static bool read_entry(const struct parquet_staging *staging, uint64_t block, si
 bool parquet_staging_advance(const struct parquet_staging *staging, struct staged_row *place,
                              uint64_t rows)
 {
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     struct entry entry;
     bool ok = read_entry(staging, place->block, 0, &entry, &scratch);
     for (place->skipped += rows; ok && place->skipped >= entry.rows;) {
@@ -237,18 +237,18 @@ const struct value *parquet_feed_next(struct parquet_feed *feed, size_t *count)
     struct staged_row place = feed->place;
     struct entry entry;
     if (!read_entry(feed->staging, place.block, feed->column, &entry, &feed->scratch))
-        return NULL;
+        return nullptr;
     const char *segment = parquet_spool_view(&feed->staging->spool, place.block + entry.offset,
                                              entry.size, &feed->scratch);
     if (!segment)
-        return NULL;
+        return nullptr;
     arena_reset(&feed->arena);
     get_segment((struct span){segment, entry.size}, entry.rows, feed->cells, &feed->arena);
     *count = size_min(entry.rows - place.skipped, feed->rows_left);
     feed->rows_left -= *count;
     feed->place = (struct staged_row){.block = place.block + entry.block_size};
     parquet_cast(feed->field, feed->cells + place.skipped, *count, &feed->arena);
-    return failed() ? NULL : feed->cells + place.skipped;
+    return failed() ? nullptr : feed->cells + place.skipped;
 }
 
 void parquet_feed_release(struct parquet_feed *feed)

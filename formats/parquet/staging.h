@@ -48,6 +48,6 @@ struct parquet_feed {
 };
 
 /* The next cells, as parquet_cast() leaves them, of which there must be some. They live until the
- * next call. NULL on failure. */
+ * next call. null on failure. */
 const struct value *parquet_feed_next(struct parquet_feed *feed, size_t *count);
 void parquet_feed_release(struct parquet_feed *feed);

@@ -118,7 +118,7 @@ struct span thrift_binary(struct thrift *thrift, enum thrift_type type)
     uint64_t size = require(thrift, type == THRIFT_BINARY) ? read_varint(thrift) : 0;
     if (size > thrift->capacity) {
         pass(thrift, size);
-        return (struct span){0};
+        return (struct span){};
     }
     need(thrift, size);
     return reader_bytes(&thrift->in, size);
@@ -171,7 +171,7 @@ static void skip_value(struct thrift *thrift, enum thrift_type type, int depth)
         skip_map(thrift, depth + 1);
         break;
     case THRIFT_STRUCT:
-        for (struct thrift_field field = {0}; thrift_next(thrift, &field);)
+        for (struct thrift_field field = {}; thrift_next(thrift, &field);)
             skip_value(thrift, field.type, depth + 1);
         break;
     default:
@@ -196,13 +196,13 @@ void thrift_collect(struct thrift *thrift, struct thrift_field field, int64_t *n
 void thrift_numbers(struct thrift *thrift, enum thrift_type type, int64_t *numbers, size_t count)
 {
     thrift_struct(thrift, type);
-    for (struct thrift_field field = {0}; thrift_next(thrift, &field);)
+    for (struct thrift_field field = {}; thrift_next(thrift, &field);)
         thrift_collect(thrift, field, numbers, count);
 }
 
 int thrift_variant(struct thrift *thrift, enum thrift_type type)
 {
-    struct thrift_field field = {0};
+    struct thrift_field field = {};
     thrift_struct(thrift, type);
     while (thrift_next(thrift, &field))
         thrift_skip(thrift, field.type);

@@ -54,7 +54,7 @@ static bool convert(struct encoding *encoding)
         size_t left = bytes.size;
         /* No input asks for a letter that was held back in case an accent followed. */
         size_t result =
-            iconv(encoding->converter, left ? &input : NULL, &left, &encoding->end, &room);
+            iconv(encoding->converter, left ? &input : nullptr, &left, &encoding->end, &room);
         if (result == (size_t)-1 && left == bytes.size && encoding->end == encoding->next)
             return fail_converting(encoding, errno, (uint8_t)*input);
         feed_consume(below, bytes.size - left);
@@ -83,7 +83,7 @@ struct feed *encoding_feed(struct feed *below, const char *name)
 {
     struct encoding *encoding = feed_new(sizeof *encoding, below, below->name);
     if (!encoding)
-        return NULL;
+        return nullptr;
     encoding->converter = iconv_open("UTF-8", name);
     if ((intptr_t)encoding->converter == -1) {
         if (errno == EINVAL)
@@ -92,7 +92,7 @@ struct feed *encoding_feed(struct feed *below, const char *name)
         else
             fail_system("%s: cannot convert from %s", below->name, name);
         feed_free(&encoding->feed);
-        return NULL;
+        return nullptr;
     }
     encoding->feed.produce = encoding_produce;
     encoding->feed.release = encoding_release;

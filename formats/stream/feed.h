@@ -24,7 +24,7 @@ struct feed {
     bool ended;
 };
 
-/* A zeroed layer of `size` bytes on top of `below`, which may be NULL. */
+/* A zeroed layer of `size` bytes on top of `below`, which may be null. */
 void *feed_new(size_t size, struct feed *below, const char *name);
 
 /* Frees this layer alone and returns the one below. */
@@ -48,7 +48,7 @@ ssize_t feed_read(struct feed *feed, char *to, size_t size);
 ssize_t feed_fail_truncated(const struct feed *feed, const char *format);
 ssize_t feed_fail_damaged(const struct feed *feed, const char *format, const char *reason);
 
-/* The layers. Each borrows `below` and returns NULL on failure. */
+/* The layers. Each borrows `below` and returns null on failure. */
 struct feed *gzip_feed(struct feed *below);
 struct feed *zstd_feed(struct feed *below);
 struct feed *xz_feed(struct feed *below);

@@ -67,7 +67,7 @@ static bool pass_extra(struct gzip *gzip)
 
 static bool pass_string(struct gzip *gzip)
 {
-    for (const char *end = NULL; !end;) {
+    for (const char *end = nullptr; !end;) {
         struct span bytes;
         if (!expect(gzip, 1, &bytes))
             return false;
@@ -169,14 +169,13 @@ struct feed *gzip_feed(struct feed *below)
 {
     struct gzip *gzip = feed_new(sizeof *gzip, below, below->name);
     if (!gzip)
-        return NULL;
+        return nullptr;
     isal_inflate_init(&gzip->state);
     gzip->feed.produce = gzip_produce;
     return &gzip->feed;
 }
 
-size_t gzip_footprint(struct span head)
+size_t gzip_footprint(struct span)
 {
-    (void)head;
     return sizeof(struct gzip) + 2 * FEED_BLOCK;
 }

@@ -55,9 +55,8 @@ static bool is_zstd(struct span head, bool among_records)
     return HAS(head, SKIPPABLE_HEADER + (size_t)load32(head.data + 4), "\x28\xb5\x2f\xfd");
 }
 
-static bool is_xz(struct span head, bool among_records)
+static bool is_xz(struct span head, bool)
 {
-    (void)among_records;
     return HAS(head, 0,
                "\xfd"
                "7zXZ\0");
@@ -91,7 +90,7 @@ const struct decompressor *magic_decompressor(struct span head, bool among_recor
         if (decompressors[i].matches(head, among_records))
             return &decompressors[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *magic_encoding(struct span head)
@@ -100,7 +99,7 @@ const char *magic_encoding(struct span head)
         return "UTF-32";
     if (HAS(head, 0, "\xff\xfe") || HAS(head, 0, "\xfe\xff"))
         return "UTF-16";
-    return HAS(head, 0, "\xef\xbb\xbf") ? "UTF-8" : NULL;
+    return HAS(head, 0, "\xef\xbb\xbf") ? "UTF-8" : nullptr;
 }
 
 static bool has_control_byte(struct span head)

@@ -12,10 +12,10 @@ struct decompressor {
     size_t (*footprint)(struct span head);
 };
 
-/* NULL if it is not compressed. */
+/* null if it is not compressed. */
 const struct decompressor *magic_decompressor(struct span head, bool among_records);
 
-/* The encoding that a byte-order mark declares, by its name in iconv, or NULL. */
+/* The encoding that a byte-order mark declares, by its name in iconv, or null. */
 const char *magic_encoding(struct span head);
 
 bool magic_is_parquet(struct span head, bool among_records);

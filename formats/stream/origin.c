@@ -63,7 +63,8 @@ static ssize_t read_relayed(struct origin *origin, char *to, size_t size)
     const char *name = origin->feed.name;
     size_t done = 0;
     while (done < size) {
-        ssize_t count = splice(origin->descriptor, NULL, origin->relay[1], NULL, size - done, 0);
+        ssize_t count =
+            splice(origin->descriptor, nullptr, origin->relay[1], nullptr, size - done, 0);
         if (count <= 0)
             break;
         if (file_read(origin->relay[0], to + done, (size_t)count, name) < 0)
@@ -166,14 +167,14 @@ static bool open_path(struct origin *origin, const char *path)
 
 struct origin *origin_open(const char *path)
 {
-    struct origin *origin = feed_new(sizeof *origin, NULL, origin_name(path));
+    struct origin *origin = feed_new(sizeof *origin, nullptr, origin_name(path));
     if (!origin)
-        return NULL;
+        return nullptr;
     origin->feed.produce = origin_produce;
     origin->feed.release = origin_release;
     origin->descriptor = STDIN_FILENO;
     if ((strcmp(path, "-") == 0 || open_path(origin, path)) && inspect(origin))
         return origin;
     feed_free(&origin->feed);
-    return NULL;
+    return nullptr;
 }

@@ -20,7 +20,7 @@ struct origin {
 /* What messages call `path`. */
 const char *origin_name(const char *path);
 
-/* "-" is standard input. Free it as a feed. NULL on failure. */
+/* "-" is standard input. Free it as a feed. null on failure. */
 struct origin *origin_open(const char *path);
 
 /* Fails, for a file that is shorter than it was. */

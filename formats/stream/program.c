@@ -151,7 +151,7 @@ static void program_release(struct feed *feed)
  * what the program does and the language that it complains in. */
 static int spawn(struct program *program, int socket, const char *const *arguments)
 {
-    static char *const environment[] = {NULL};
+    static char *const environment[] = {nullptr};
     posix_spawn_file_actions_t actions;
     int code = posix_spawn_file_actions_init(&actions);
     if (code)
@@ -161,7 +161,7 @@ static int spawn(struct program *program, int socket, const char *const *argumen
         code = posix_spawn_file_actions_adddup2(&actions, standard[i], i);
     pid_t process = 0;
     if (!code)
-        code = posix_spawnp(&process, program->name, &actions, NULL, (char *const *)arguments,
+        code = posix_spawnp(&process, program->name, &actions, nullptr, (char *const *)arguments,
                             environment);
     program->process = code ? 0 : process;
     posix_spawn_file_actions_destroy(&actions);
@@ -195,7 +195,7 @@ static struct feed *program_feed(struct feed *below, const char *const *argument
 {
     struct program *program = feed_new(sizeof *program, below, below->name);
     if (!program)
-        return NULL;
+        return nullptr;
     program->feed.produce = program_produce;
     program->feed.release = program_release;
     program->name = arguments[0];
@@ -204,19 +204,18 @@ static struct feed *program_feed(struct feed *below, const char *const *argument
     if (start(program, arguments, footprint))
         return &program->feed;
     feed_free(&program->feed);
-    return NULL;
+    return nullptr;
 }
 
-size_t bzip2_footprint(struct span head)
+size_t bzip2_footprint(struct span)
 {
-    (void)head;
     return PROGRAM_OVERHEAD + BZIP2_TABLES;
 }
 
 struct feed *bzip2_feed(struct feed *below)
 {
-    const char *const arguments[] = {"bzip2", "-dc", NULL};
-    return program_feed(below, arguments, bzip2_footprint((struct span){0}));
+    const char *const arguments[] = {"bzip2", "-dc", nullptr};
+    return program_feed(below, arguments, bzip2_footprint((struct span){}));
 }
 
 /* From the filters in the header of the first block. */
@@ -250,10 +249,10 @@ struct feed *xz_feed(struct feed *below)
 {
     struct span head;
     if (!feed_peek(below, MAGIC_SIZE, &head))
-        return NULL;
+        return nullptr;
     size_t footprint = xz_footprint(head);
     char limit[sizeof "--memlimit-decompress=18446744073709551615"];
     snprintf(limit, sizeof limit, "--memlimit-decompress=%zu", footprint - PROGRAM_OVERHEAD);
-    const char *const arguments[] = {"xz", "-dc", "--threads=1", limit, NULL};
+    const char *const arguments[] = {"xz", "-dc", "--threads=1", limit, nullptr};
     return program_feed(below, arguments, footprint);
 }

@@ -24,7 +24,7 @@ void shelf_release(struct shelf *shelf)
     pthread_mutex_destroy(&shelf->lock);
 }
 
-size_t shelf_footprint(void)
+size_t shelf_footprint()
 {
     return memory_limit() < LEAST_MEMORY ? 0 : SHELF_SLOTS * (CHUNK_SIZE + 4 * KIB);
 }
@@ -51,10 +51,10 @@ static struct shelf_slot *slot_to_fill(struct shelf *shelf, size_t size)
     if (!shelf->has_started || pthread_equal(shelf->taker, self) || slot->is_busy ||
         (shelf->taken < shelf->shelved && !pthread_equal(shelf->maker, self)) ||
         size > CHUNK_SIZE || !shelf_footprint() || failed())
-        return NULL;
+        return nullptr;
     if (!slot->bytes)
         slot->bytes = memory_alloc(CHUNK_SIZE);
-    return slot->bytes ? slot : NULL;
+    return slot->bytes ? slot : nullptr;
 }
 
 /* Lets go of the lock meanwhile. */
@@ -74,7 +74,7 @@ static enum claim claim_under_lock(struct shelf *shelf, char *to, size_t size, s
 {
     for (;;) {
         bool may_make = !shelf->is_making && !shelf->is_over;
-        struct shelf_slot *slot = may_make ? slot_to_fill(shelf, size) : NULL;
+        struct shelf_slot *slot = may_make ? slot_to_fill(shelf, size) : nullptr;
         if (slot) {
             slot->is_busy = true;
             slot->claim = make_chunk(shelf, slot->bytes, size, &slot->chunk);

@@ -38,7 +38,7 @@ void shelf_init(struct shelf *shelf, struct stream *stream,
 void shelf_release(struct shelf *shelf);
 
 /* The most memory that a shelf takes; zero where memory is too scarce to keep chunks on one. */
-size_t shelf_footprint(void);
+size_t shelf_footprint();
 
 /* As stream_claim(). Every call that may run beside another asks for the same size. */
 enum claim shelf_claim(struct shelf *shelf, char *to, size_t size, struct chunk *chunk);

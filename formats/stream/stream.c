@@ -73,7 +73,7 @@ static bool push_encoding(struct stream *stream, struct span head)
 
 static bool push_layers(struct stream *stream)
 {
-    bool has_records = stream->options->record != NULL;
+    bool has_records = stream->options->record != nullptr;
     for (int depth = 0; depth <= MOST_COMPRESSIONS; depth++) {
         struct span head;
         if (!feed_peek(stream->top, MAGIC_SIZE, &head))
@@ -97,7 +97,7 @@ struct stream *stream_open(const char *path, const struct read_options *options)
 {
     struct stream *stream = memory_alloc(sizeof *stream);
     if (!stream)
-        return NULL;
+        return nullptr;
     *stream = (struct stream){
         .options = options,
         .origin = origin_open(path),
@@ -106,10 +106,10 @@ struct stream *stream_open(const char *path, const struct read_options *options)
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     shelf_init(&stream->shelf, stream, claim_from_feed);
-    stream->top = stream->origin ? &stream->origin->feed : NULL;
+    stream->top = stream->origin ? &stream->origin->feed : nullptr;
     if (!stream->top || !push_layers(stream)) {
         stream_free(stream);
-        return NULL;
+        return nullptr;
     }
     stream->end = stream->origin->feed.most;
 
@@ -306,7 +306,7 @@ static bool look_inside(const char *path, bool has_records, struct stream_survey
     struct origin *origin = origin_open(path);
     if (!origin)
         return false;
-    struct span head = {0};
+    struct span head = {};
     bool is_read = !origin->is_regular || feed_peek(&origin->feed, MAGIC_SIZE, &head);
     const struct decompressor *decompressor = magic_decompressor(head, has_records);
     survey->is_plain = origin->is_regular && !decompressor;
@@ -334,5 +334,5 @@ bool stream_survey(const char *path, const struct read_options *options, bool lo
         .footprint = size_min(UNSEEN_FOOTPRINT, memory_limit() / 8),
         .is_plain = is_regular,
     };
-    return !is_regular || !looks_inside || look_inside(path, options->record != NULL, survey);
+    return !is_regular || !looks_inside || look_inside(path, options->record != nullptr, survey);
 }

@@ -5,7 +5,7 @@
 
 #include "formats/read_options.h"
 
-/* "-" is standard input. Magic bytes choose the decompressor. NULL on failure. */
+/* "-" is standard input. Magic bytes choose the decompressor. null on failure. */
 struct stream *stream_open(const char *path, const struct read_options *options);
 void stream_free(struct stream *stream);
 

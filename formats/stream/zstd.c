@@ -16,15 +16,13 @@ struct zstd {
     bool is_in_frame;
 };
 
-static void *allocate(void *unused, size_t size)
+static void *allocate(void *, size_t size)
 {
-    (void)unused;
     return memory_alloc(size);
 }
 
-static void deallocate(void *unused, void *block)
+static void deallocate(void *, void *block)
 {
-    (void)unused;
     memory_free(block);
 }
 
@@ -100,13 +98,13 @@ struct feed *zstd_feed(struct feed *below)
 {
     struct zstd *zstd = feed_new(sizeof *zstd, below, below->name);
     if (!zstd)
-        return NULL;
+        return nullptr;
     zstd->feed.produce = zstd_produce;
     zstd->feed.release = zstd_release;
-    zstd->context = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, deallocate, NULL});
+    zstd->context = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, deallocate, nullptr});
     if (!zstd->context) {
         feed_free(&zstd->feed);
-        return NULL;
+        return nullptr;
     }
     /* The budget caps the window, not the library's default of 128 MiB. */
     ZSTD_DCtx_setParameter(zstd->context, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX);

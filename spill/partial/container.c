@@ -64,7 +64,7 @@ static bool write_frames(struct sink *sink, struct span frames)
 static bool finish_sink(struct sink *sink)
 {
     struct gxp_sink *self = CONTAINER_OF(sink, struct gxp_sink, sink);
-    char ending[SIZE_SIZE + 2 * sizeof(uint64_t)] = {0};
+    char ending[SIZE_SIZE + 2 * sizeof(uint64_t)] = {};
     store64(ending + SIZE_SIZE, self->frames);
     store64(ending + SIZE_SIZE + sizeof(uint64_t), self->checksum);
     return !failed() && write_bytes(self, (struct span){ending, sizeof ending}) &&
@@ -85,8 +85,8 @@ static bool compose_opening(struct gxp_sink *self, const struct partial_header *
     buffer_append(opening, GXP_MAGIC, MAGIC_SIZE);
     buffer_append(opening, &(uint32_t){GXP_VERSION}, sizeof(uint32_t));
     size_t start = opening->size;
-    struct buffer encoded = {0};
-    struct block_codec codec = {0};
+    struct buffer encoded = {};
+    struct block_codec codec = {};
     partial_header_encode(header, &encoded);
     bool done = !failed() && gxp_frame(&codec, buffer_span(&encoded), opening);
     if (done)
@@ -98,18 +98,18 @@ static bool compose_opening(struct gxp_sink *self, const struct partial_header *
 
 struct sink *gxp_sink_new(struct sink *file, const struct partial_header *header)
 {
-    struct gxp_sink *self = file ? memory_zeroed(1, sizeof *self) : NULL;
+    struct gxp_sink *self = file ? memory_zeroed(1, sizeof *self) : nullptr;
     if (!self) {
         if (file)
             file->free(file);
-        return NULL;
+        return nullptr;
     }
     self->sink = (struct sink){.write = write_frames, .finish = finish_sink, .free = free_sink};
     self->file = file;
     if (compose_opening(self, header))
         return &self->sink;
     free_sink(&self->sink);
-    return NULL;
+    return nullptr;
 }
 
 static bool refuse(const struct gxp_reader *reader, const char *reason)

@@ -12,7 +12,7 @@
 bool gxp_frame(struct block_codec *codec, struct span block, struct buffer *out);
 
 /* A sink whose stretches are whole results of gxp_frame(). It owns `file`, a sink of plain bytes,
- * even when it fails; a NULL file is a failure. */
+ * even when it fails; a null file is a failure. */
 struct sink *gxp_sink_new(struct sink *file, const struct partial_header *header);
 
 /* Set `read` and `source.name`, and zero the rest. Partials may follow one another in a stream. */

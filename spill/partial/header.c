@@ -15,7 +15,7 @@ enum {
 /* The stored numbers of the forms, which therefore may be reordered in query.h. */
 static const enum query_form forms[] = {QUERY_AGGREGATE, QUERY_DISTINCT, QUERY_TOP, QUERY_BOTTOM};
 
-_Static_assert(sizeof(struct holding) == 48, "a holding is stored as six little-endian words");
+static_assert(sizeof(struct holding) == 48, "a holding is stored as six little-endian words");
 
 bool holding_new(struct holding *holding)
 {

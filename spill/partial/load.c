@@ -27,7 +27,7 @@ struct plan *partial_plan(const struct partial_header *header, const char *name)
     if (plan && !plan->is_mergeable) {
         fail(STATUS_USAGE, "a fold declares no merge");
         plan_free(plan);
-        plan = NULL;
+        plan = nullptr;
     }
     if (!plan)
         error_reword(STATUS_USAGE, STATUS_DATA, name, "its query cannot be run here");
@@ -41,10 +41,10 @@ static bool keeps_whole_rows(const struct query *query)
 
 static bool check_query(struct loading *self, const struct partial_header *header, const char *name)
 {
-    struct buffer query = {0};
+    struct buffer query = {};
     partial_query_encode(header, &query);
     bool fits = query.size && span_equal(buffer_span(&query), buffer_span(&self->accepted));
-    struct plan *plan = fits ? NULL : partial_plan(header, name);
+    struct plan *plan = fits ? nullptr : partial_plan(header, name);
     if (plan) {
         fits = !strcmp(plan->signature, groupby_format(self->groupby)->plan->signature) ||
                fail(STATUS_DATA, "%s: made by another query than the partial results before it; %s",
@@ -84,7 +84,7 @@ static void add_shifted(const struct group_format *format, struct block_source *
                         uint64_t shift, struct sorter *sorter)
 {
     struct combiner *combiner = group_combiner_new(format);
-    struct merge *merge = combiner ? merge_new(&blocks, 1, (struct key_range){0}) : NULL;
+    struct merge *merge = combiner ? merge_new(&blocks, 1, (struct key_range){}) : nullptr;
     struct merged merged;
     while (merge && merge_next(merge, &merged) &&
            group_entry_add_shifted(combiner, merged.entry, shift, sorter))
@@ -114,7 +114,7 @@ static bool load_stream(struct loading *self, struct loader *loader, size_t inde
                         struct gxp_reader *reader)
 {
     bool keeps_turn = groupby_format(self->groupby)->has_positions;
-    struct arena arena = {0};
+    struct arena arena = {};
     struct partial_header header;
     bool is_begun = !index && self->streams->first;
     if (is_begun)
@@ -142,7 +142,7 @@ static void load_streams(void *context, size_t thread)
     const struct partial_streams *streams = self->streams;
     struct loader loader = {
         sort_sorter(groupby_sort(self->groupby), thread),
-        {.gather = self->pools ? groupby_gather(self->groupby, thread) : NULL,
+        {.gather = self->pools ? groupby_gather(self->groupby, thread) : nullptr,
          .plan = groupby_format(self->groupby)->plan},
     };
     bool going = true;

@@ -10,7 +10,7 @@
 struct partial_streams {
     size_t count;
 
-    /* From any thread. NULL on failure. */
+    /* From any thread. null on failure. */
     struct gxp_reader *(*open)(void *context, size_t index);
 
     /* May fail, as when the worker behind the stream did. */

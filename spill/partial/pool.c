@@ -124,12 +124,12 @@ struct block_source *pool_skim(struct pool *pool, struct block_source *blocks, u
     pool->blocks = blocks;
     struct unpacking *batch = memory_alloc(sizeof *batch);
     if (!batch)
-        return NULL;
+        return nullptr;
     bool going = row_batch_init(&batch->keys, pool->plan->key_count, pool->plan->batch_rows);
     while ((going = going && blocks->next(blocks, &pool->first_block)) &&
            pool->first_block.size <= LARGEST_BLOCK && !is_outgrown(pool))
         going = absorb_block(pool, batch, pool->first_block, shift);
     row_batch_release(&batch->keys);
     memory_free(batch);
-    return going ? &pool->rest : NULL;
+    return going ? &pool->rest : nullptr;
 }

@@ -21,5 +21,5 @@ struct pool {
 bool pool_may_help(const struct group_format *format, size_t partials);
 
 /* Unites a partial's groups with the table's for as long as that pays, adding `shift` to the input
- * of their positions. Returns the blocks that it has left, or NULL after the last or a failure. */
+ * of their positions. Returns the blocks that it has left, or null after the last or a failure. */
 struct block_source *pool_skim(struct pool *pool, struct block_source *blocks, uint64_t shift);

@@ -40,7 +40,7 @@ static bool frame_block(struct block_sink *blocks, struct span block)
 static struct framer framer_of(struct sink *sink, struct turns *turns, size_t capacity,
                                uint64_t piece)
 {
-    return (struct framer){{frame_block}, {0}, {sink, turns, capacity, {0}}, piece};
+    return (struct framer){{frame_block}, {}, {sink, turns, capacity, {}}, piece};
 }
 
 /* Ends or abandons the piece, and releases the framer. */
@@ -84,9 +84,8 @@ static bool write_entries(void *context, struct block_sink *blocks)
     return is_whole;
 }
 
-static bool save_range(void *context, size_t thread, uint64_t range, struct merge *merge)
+static bool save_range(void *context, size_t, uint64_t range, struct merge *merge)
 {
-    (void)thread;
     struct saving *self = context;
     struct framer framer = framer_of(self->sink, &self->turns, self->capacity, range);
     struct filling filling = {.format = self->format, .range = merge};
@@ -98,7 +97,7 @@ bool partial_save(struct groupby *groupby, const struct spill_options *options,
 {
     struct saving self = {
         .format = groupby_format(groupby),
-        .sink = groupby_seal(groupby) ? gxp_sink_new(files->open(files, 0), header) : NULL,
+        .sink = groupby_seal(groupby) ? gxp_sink_new(files->open(files, 0), header) : nullptr,
         .capacity = options->memory / 4 / options->threads,
     };
     if (!self.sink)
@@ -138,14 +137,13 @@ static size_t part_of_group(const struct saving *self, struct span key, struct p
     return part_of_hash(part_hash_take(hash), self->parts);
 }
 
-static bool deal_range(void *context, size_t thread, uint64_t range, struct merge *merge)
+static bool deal_range(void *context, size_t thread, uint64_t, struct merge *merge)
 {
-    (void)range;
     struct saving *self = context;
     struct sorter *sorter = sort_sorter(self->by_part, thread);
-    struct part_hash hash = {0};
+    struct part_hash hash = {};
     size_t part = 0;
-    bool going = merge != NULL;
+    bool going = merge != nullptr;
     for (struct merged merged; going && merge_next(merge, &merged);) {
         if (!merged.repeats_key && !group_entry_is_item(self->format, merged.entry))
             part = part_of_group(self, merged.entry.key, &hash);
@@ -193,7 +191,8 @@ bool partial_save_parts(struct groupby *groupby, const struct spill_options *opt
         .format = groupby_format(groupby),
         .header = header,
         .parts = parts,
-        .by_part = groupby_seal(groupby) ? parts_sort_new(options, options->memory / 8 * 3) : NULL,
+        .by_part =
+            groupby_seal(groupby) ? parts_sort_new(options, options->memory / 8 * 3) : nullptr,
         .files = files,
     };
     bool done = self.by_part &&
@@ -231,5 +230,5 @@ void run_keeper_init(struct run_keeper *keeper, const struct partial_header *hea
 
 bool run_keeper_finish(struct run_keeper *keeper)
 {
-    return keeper->count || keep_run(&keeper->witness, NULL);
+    return keeper->count || keep_run(&keeper->witness, nullptr);
 }

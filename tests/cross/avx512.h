@@ -45,7 +45,7 @@ ELEMENTWISE(emulated_leading_zeros, simde__m512i, uint64_t, uint64_t, _lzcnt_u64
 static inline simde__m512i emulated_compress_bytes(uint64_t mask, simde__m512i vector)
 {
     uint8_t bytes[64];
-    uint8_t kept[64] = {0};
+    uint8_t kept[64] = {};
     memcpy(bytes, &vector, sizeof bytes);
     for (int count = 0; mask; mask &= mask - 1)
         kept[count++] = bytes[__builtin_ctzll(mask)];

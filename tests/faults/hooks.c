@@ -51,7 +51,7 @@ static const char *setting(const char *name)
 
 static long number_setting(const char *name)
 {
-    return strtol(setting(name), NULL, 10);
+    return strtol(setting(name), nullptr, 10);
 }
 
 static bool action_is(const char *name)
@@ -65,7 +65,7 @@ static bool is_counted(const char *kind)
            !(action_is("kill-worker") && getpid() == shared->first_process);
 }
 
-static void disturb(void)
+static void disturb()
 {
     if (action_is("signal"))
         kill(shared->first_process, (int)number_setting("FAULT_SIGNAL"));
@@ -100,7 +100,7 @@ static bool is_file_to_cut(int descriptor)
 /* The same for a read or write, which may also be interrupted or have its size cut. */
 static bool transfer_fails(const char *kind, int reason, int descriptor, size_t *size)
 {
-    static _Thread_local bool interrupted;
+    static thread_local bool interrupted;
     if (action_is("truncate") && !is_file_to_cut(descriptor))
         return false;
     if (fails(kind, reason))
@@ -116,7 +116,7 @@ static bool transfer_fails(const char *kind, int reason, int descriptor, size_t 
 
 WRAP(void *, memalign, size_t alignment, size_t size)
 {
-    return fails("allocate", ENOMEM) ? NULL : __real_memalign(alignment, size);
+    return fails("allocate", ENOMEM) ? nullptr : __real_memalign(alignment, size);
 }
 
 WRAP(ssize_t, read, int descriptor, void *to, size_t size)
@@ -204,7 +204,7 @@ static struct shared *attach(const char *path)
 {
     int descriptor = __real_open(path, O_RDWR);
     struct shared *state =
-        mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        mmap(nullptr, sizeof *state, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (state == MAP_FAILED || flock(descriptor, LOCK_SH) || __real_close(descriptor))
         abort();
     if (!state->first_process)

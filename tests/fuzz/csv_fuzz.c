@@ -19,9 +19,8 @@ static bool is_comparable(struct span text)
     return true;
 }
 
-static bool has_column_a(const void *context, struct names header)
+static bool has_column_a(const void *, struct names header)
 {
-    (void)context;
     for (size_t i = 0; i < header.count; i++) {
         if (!strcmp(header.items[i], "a"))
             return true;
@@ -40,11 +39,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     trial.threads = 1;
     if (is_comparable(text) && !trial_agrees(&trial, text))
         abort();
-    struct buffer transcript = {0};
+    struct buffer transcript = {};
     trial.options.skip_last = trial.options.names.count / 2;
     trial.options.names.count = 0;
     trial.options.delimiter = 0;
-    trial.header_test.fits = data[0] % 2 ? has_column_a : NULL;
+    trial.header_test.fits = data[0] % 2 ? has_column_a : nullptr;
     subject_read(&trial, text, &transcript);
     buffer_release(&transcript);
     return 0;

@@ -47,9 +47,9 @@ static void run_folds(const struct plan *plan, const struct small_table *table, 
 static void run_projection(const struct plan *plan, struct small_table *table, struct arena *arena)
 {
     struct rows groups = {size_min(TABLE_ROWS, plan->batch_rows),
-                          plan->key_count + plan->call_count, NULL};
+                          plan->key_count + plan->call_count, nullptr};
     struct vector *columns = arena_zeroed(arena, groups.width, sizeof *columns);
-    struct projection *projection = columns ? projection_new(plan) : NULL;
+    struct projection *projection = columns ? projection_new(plan) : nullptr;
     if (!projection)
         return;
     for (size_t i = 0; i < groups.width; i++)
@@ -65,7 +65,7 @@ static void run_projection(const struct plan *plan, struct small_table *table, s
 static void run_plan(const struct plan *plan, struct arena *arena)
 {
     struct small_table table;
-    struct buffer logs[2] = {0};
+    struct buffer logs[2] = {};
     fill_table(&table, arena);
     for (size_t i = 0; i < COUNT_OF(logs); i++)
         table_scan(plan, &table, i, &logs[i]);
@@ -82,21 +82,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const parameters[] = {"n=7", "d=2026-01-31", "s=a"};
     error_clear();
-    error_locate((struct position){0});
+    error_locate((struct position){});
     note_silence(true);
     decimal_start();
     memory_set_limit(256 * MIB, MIB);
-    struct arena arena = {0};
+    struct arena arena = {};
     char *rest =
         arena_string(&arena, (struct span){(const char *)data, size_min(size, LONGEST_INPUT)});
     const char *lines[OPTIONS];
     for (size_t i = 0; i < OPTIONS; i++) {
         lines[i] = strsep(&rest, "\n");
-        lines[i] = lines[i] && *lines[i] ? lines[i] : NULL;
+        lines[i] = lines[i] && *lines[i] ? lines[i] : nullptr;
     }
-    struct query query = {.filters = {lines[0] != NULL, &lines[0]},
-                          .groups = {lines[1] != NULL, &lines[1]},
-                          .aggregates = {lines[2] != NULL, &lines[2]},
+    struct query query = {.filters = {lines[0] != nullptr, &lines[0]},
+                          .groups = {lines[1] != nullptr, &lines[1]},
+                          .aggregates = {lines[2] != nullptr, &lines[2]},
                           .parameters = {COUNT_OF(parameters), parameters},
                           .having = lines[3],
                           .sort = lines[4],

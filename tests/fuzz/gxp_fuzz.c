@@ -40,7 +40,7 @@ static const char *const queries[] = {
     "list(t), fold(0, acc -> acc + v, (l, r) -> l + r)",
     "top(v, 2), bottom(t, 2)",
     "approx_distinct(t), approx_quantile(v, 0.5)",
-    NULL, /* --top */
+    nullptr, /* --top */
 };
 
 static const char *const column_names[] = {"k", "t", "v"};
@@ -80,9 +80,8 @@ static void read_column(struct cursor *cursor, size_t column, const uint16_t *ro
     *out = (struct vector){out->cells, KIND_BIT(KIND_TEXT) | KIND_BIT(KIND_MISSING), true, 0, 0};
 }
 
-static void keep_cursor(struct cursor *cursor)
+static void keep_cursor(struct cursor *)
 {
-    (void)cursor;
 }
 
 static struct cursor *lend_cursor(void *cursor)
@@ -100,9 +99,8 @@ struct store_file {
     size_t read;
 };
 
-static void encode_rows(struct sink *sink, const struct rows *rows, struct buffer *out)
+static void encode_rows(struct sink *, const struct rows *rows, struct buffer *out)
 {
-    (void)sink;
     for (size_t i = 0; i < rows->count * rows->width; i++)
         value_format(rows->columns[i % rows->width].cells[i / rows->width], out);
     buffer_byte(out, '\n');
@@ -116,23 +114,20 @@ static bool write_bytes(struct sink *sink, struct span stretch)
 
 static bool finish_sink(struct sink *sink)
 {
-    return sink != NULL;
+    return sink != nullptr;
 }
 
-static void keep_sink(struct sink *sink)
+static void keep_sink(struct sink *)
 {
-    (void)sink;
 }
 
-static struct sink *open_part(struct part_opener *files, size_t part)
+static struct sink *open_part(struct part_opener *files, size_t)
 {
-    (void)part;
     return &CONTAINER_OF(files, struct store_file, files)->sink;
 }
 
-static struct sink *open_result(struct sink_opener *opener, const struct result_columns *columns)
+static struct sink *open_result(struct sink_opener *opener, const struct result_columns *)
 {
-    (void)columns;
     return &CONTAINER_OF(opener, struct store_file, opener)->sink;
 }
 
@@ -146,10 +141,10 @@ static long read_bytes(struct gxp_reader *reader, char *to, size_t size)
     return (long)size;
 }
 
-static struct store_file new_file(void)
+static struct store_file new_file()
 {
     return (struct store_file){
-        .sink = {encode_rows, NULL, write_bytes, finish_sink, keep_sink},
+        .sink = {encode_rows, nullptr, write_bytes, finish_sink, keep_sink},
         .files = {open_part},
         .opener = {open_result},
         .reader = {.source.name = "fuzzed", .read = read_bytes},
@@ -161,9 +156,8 @@ static struct gxp_reader *open_stream(void *files, size_t index)
     return &((struct store_file *)files)[index].reader;
 }
 
-static void close_stream(void *files, struct gxp_reader *reader)
+static void close_stream(void *, struct gxp_reader *reader)
 {
-    (void)files;
     gxp_reader_release(reader);
 }
 
@@ -173,9 +167,9 @@ static const struct spill_options resources = {
 static void save_table(const struct plan *plan, const struct partial_header *header,
                        struct store_file *file)
 {
-    struct table_cursor cursor = {{next_batch, read_column, NULL, keep_cursor}, plan, false};
+    struct table_cursor cursor = {{next_batch, read_column, nullptr, keep_cursor}, plan, false};
     struct groupby *groupby = groupby_new(plan, &resources);
-    if (!groupby || !groupby_read(groupby, (struct cursor_maker){lend_cursor, &cursor}, NULL) ||
+    if (!groupby || !groupby_read(groupby, (struct cursor_maker){lend_cursor, &cursor}, nullptr) ||
         !partial_save(groupby, &resources, header, &file->files))
         abort();
     groupby_free(groupby);
@@ -183,7 +177,7 @@ static void save_table(const struct plan *plan, const struct partial_header *hea
 
 static void copy_entries(struct store_file file, struct buffer *entries)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct partial_header header;
     struct span block;
     if (!gxp_begin(&file.reader, &header, &arena) ||
@@ -197,10 +191,10 @@ static void copy_entries(struct store_file file, struct buffer *entries)
 static void forge(enum mode mode, struct span input, struct partial_header header,
                   struct store_file files[2])
 {
-    struct arena arena = {0};
-    struct buffer entries = {0};
-    struct buffer frame = {0};
-    struct block_codec codec = {0};
+    struct arena arena = {};
+    struct buffer entries = {};
+    struct buffer frame = {};
+    struct block_codec codec = {};
     struct holding other = {{1, 1}, {0, UINT64_MAX}, {0, UINT64_MAX}};
     header.holdings = &other;
     copy_entries(files[0], &entries);
@@ -210,7 +204,7 @@ static void forge(enum mode mode, struct span input, struct partial_header heade
     }
     struct sink *sink = mode != MODE_HEADER || partial_header_decode(&header, input, &arena)
                             ? gxp_sink_new(&files[1].sink, &header)
-                            : NULL;
+                            : nullptr;
     if (sink && gxp_frame(&codec, mode == MODE_ENTRIES ? input : buffer_span(&entries), &frame) &&
         sink->write(sink, buffer_span(&frame)))
         sink->finish(sink);
@@ -225,9 +219,9 @@ static void forge(enum mode mode, struct span input, struct partial_header heade
 static void merge_files(const struct plan *plan, const struct partial_header *header,
                         struct store_file files[2], bool saves)
 {
-    struct partial_streams streams = {2, open_stream, close_stream, files, NULL, NULL};
+    struct partial_streams streams = {2, open_stream, close_stream, files, nullptr, nullptr};
     struct store_file result = new_file();
-    struct ledger ledger = {0};
+    struct ledger ledger = {};
     struct groupby *groupby = groupby_new(plan, &resources);
     bool is_loaded = groupby && partials_load(groupby, 1, &streams, &ledger);
     if (is_loaded && saves)
@@ -243,7 +237,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 2)
         return 0;
-    error_locate((struct position){0});
+    error_locate((struct position){});
     error_clear();
     memory_set_limit(256 * MIB, 4 * MIB);
     decimal_start();
@@ -252,8 +246,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct query query = {
         .form = *items ? QUERY_AGGREGATE : QUERY_TOP,
         .groups = {1, keys},
-        .aggregates = {*items != NULL, items},
-        .by = *items ? NULL : "v",
+        .aggregates = {*items != nullptr, items},
+        .by = *items ? nullptr : "v",
         .best_count = *items ? 0 : 2,
         .limit = NO_LIMIT,
     };

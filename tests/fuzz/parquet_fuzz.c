@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool formats_ranges(const void *filter, const struct column_range *ranges)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     for (size_t i = 0; i < *(const size_t *)filter; i++) {
         value_format(ranges[i].low, &text);
         value_format(ranges[i].high, &text);
@@ -51,9 +51,9 @@ static void check_column(struct cursor *cursor, size_t column, size_t count)
     uint16_t even_rows[ROWS];
     for (size_t i = 0; i < ROWS; i++)
         even_rows[i] = (uint16_t)(2 * i);
-    struct buffer whole = {0};
-    struct buffer selected = {0};
-    transcribe(cursor, column, NULL, count, 2, &whole);
+    struct buffer whole = {};
+    struct buffer selected = {};
+    transcribe(cursor, column, nullptr, count, 2, &whole);
     transcribe(cursor, column, even_rows, (count + 1) / 2, 1, &selected);
     if (!failed() && !span_equal(buffer_span(&whole), buffer_span(&selected)))
         abort();
@@ -76,7 +76,7 @@ static void read_source(struct source *source)
         .filter = &count,
     };
     struct cursor *cursor =
-        source->bind(source, &demand, columns, 0) ? source->reader(source) : NULL;
+        source->bind(source, &demand, columns, 0) ? source->reader(source) : nullptr;
     if (!cursor)
         return;
     struct batch batch;
@@ -90,7 +90,7 @@ static void read_source(struct source *source)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const nulls[] = {"7"};
-    error_locate((struct position){0});
+    error_locate((struct position){});
     error_clear();
     memory_set_limit(256 * MIB, 32 * MIB);
     char path[sizeof "/proc/self/fd/2147483647"];
@@ -101,7 +101,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct read_options options = {.nulls = {size % 2, nulls}, .temp_directory = "/tmp"};
     struct source_request request = {.options = &options, .reader_memory = size % 3 ? MIB : 1};
     struct stream *stream = stream_open(path, &options);
-    struct source *source = stream ? parquet_open(stream, &request) : NULL;
+    struct source *source = stream ? parquet_open(stream, &request) : nullptr;
     if (source) {
         read_source(source);
         source->free(source);

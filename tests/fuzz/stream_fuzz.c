@@ -20,7 +20,7 @@ static bool read_all(const char *path, size_t step, struct buffer *out)
     static const struct read_options options;
     error_clear();
     struct stream *stream = stream_open(path, &options);
-    struct chunk chunk = {0};
+    struct chunk chunk = {};
     while (stream && !chunk.is_last && out->size < MOST_OUTPUT) {
         char *to = buffer_reserve(out, step);
         if (!to || stream_claim(stream, to, step, &chunk) != CLAIM_TAKEN)
@@ -41,8 +41,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     char path[sizeof "/proc/self/fd/2147483647"];
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    struct buffer small = {0};
-    struct buffer large = {0};
+    struct buffer small = {};
+    struct buffer large = {};
     bool is_small_read = read_all(path, 61, &small);
     bool is_large_read = read_all(path, 64 * KIB, &large);
     if (is_small_read != is_large_read || (is_small_read && small.data && large.data &&

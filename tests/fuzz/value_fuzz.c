@@ -66,13 +66,13 @@ static void check_time(struct value cell, const char *format, struct arena *aren
         require(time_read_written(value_span(cell), &slow) == READING_TIME);
         require_same(fast, slow);
     }
-    time_from_format(cell, format, NULL, arena);
-    struct value time = time_from_value(cell, NULL, arena);
+    time_from_format(cell, format, nullptr, arena);
+    struct value time = time_from_value(cell, nullptr, arena);
     if (time.kind != KIND_TIME || time.units < TIME_EARLIEST || time.units > TIME_LATEST)
         return;
-    require_same(time_from_value(value_to_text(time, arena), NULL, arena), time);
-    struct buffer text = {0};
-    time_format_as(time, format, NULL, &text);
+    require_same(time_from_value(value_to_text(time, arena), nullptr, arena), time);
+    struct buffer text = {};
+    time_format_as(time, format, nullptr, &text);
     buffer_release(&text);
 }
 
@@ -86,7 +86,7 @@ static void check_text(struct value cell, struct arena *arena)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     error_clear();
-    struct arena arena = {0};
+    struct arena arena = {};
     struct value cells[MOST_CELLS];
     size_t count = 0;
     const char *at = arena_string(&arena, (struct span){(const char *)data, size});

@@ -63,6 +63,11 @@ runs_main_job() {
     [[ $output == *'apt-get install'*libzstd-dev* && $output != *Installing* ]]
 }
 
+@test "an older compiler is refused by name" {
+    run -2 make -C "$CLONE" BUILD="$PWD/build" CC='cc -U__GNUC__ -D__GNUC__=15'
+    [[ $output == *'needs GCC 16'* ]]
+}
+
 @test "the demo prints a report and spills" {
     run -0 make -C "$CLONE" demo
     [[ $output == *Berlin* && $output =~ runs:\ +[1-9] ]]

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,7 +63,7 @@ static int compare_cells(const char *left, const char *right)
     mpf_set_str(second, right, 10);
     mpf_sub(first, first, second);
     double difference = mpf_get_d(first);
-    mpf_clears(first, second, NULL);
+    mpf_clears(first, second, nullptr);
     return (difference > 1e-40) - (difference < -1e-40);
 }
 
@@ -149,7 +148,7 @@ static void answer_commonest(struct oracle *oracle, size_t most)
 {
     struct oracle all = *oracle;
     drop_repeats(oracle, strcmp);
-    size_t counts[SAMPLE_ROWS] = {0};
+    size_t counts[SAMPLE_ROWS] = {};
     for (size_t row = 0; row < oracle->count; row++) {
         size_t count = 0;
         for (size_t other = 0; other < all.count; other++)
@@ -210,7 +209,7 @@ static void answer_product(struct oracle *oracle)
         mpf_set_str(cell, oracle->x[row], 10);
         mpf_mul(oracle->number, oracle->number, cell);
     }
-    oracle->is_number = gmp_snprintf(NULL, 0, "%+.0Ff", oracle->number) <= 1001;
+    oracle->is_number = gmp_snprintf(nullptr, 0, "%+.0Ff", oracle->number) <= 1001;
     stpcpy(oracle->text, ORACLE_ERROR);
     mpf_clear(cell);
 }
@@ -220,7 +219,7 @@ static void co_moment(const char *const *left, const char *const *right, size_t 
 {
     mpf_t means[2];
     mpf_t cells[2];
-    mpf_inits(means[0], means[1], cells[0], cells[1], NULL);
+    mpf_inits(means[0], means[1], cells[0], cells[1], nullptr);
     mean_of(left, count, means[0]);
     mean_of(right, count, means[1]);
     mpf_set_ui(sum, 0);
@@ -233,7 +232,7 @@ static void co_moment(const char *const *left, const char *const *right, size_t 
         mpf_add(sum, sum, cells[0]);
     }
     clear_noise(sum);
-    mpf_clears(means[0], means[1], cells[0], cells[1], NULL);
+    mpf_clears(means[0], means[1], cells[0], cells[1], nullptr);
 }
 
 static void answer_spread(struct oracle *oracle, const char *usage)
@@ -265,7 +264,7 @@ static double answer_quantile(struct oracle *oracle, size_t percent)
         weighted[i] = oracle->x[place / 100 + (i < place % 100)];
     mean_of(weighted, 100, oracle->number);
     oracle->is_number = true;
-    return fmax(fabs(strtod(weighted[0], NULL)), fabs(strtod(weighted[99], NULL)));
+    return fmax(fabs(strtod(weighted[0], nullptr)), fabs(strtod(weighted[99], nullptr)));
 }
 
 /* Half-even, to 15 digits or all the whole ones, without trailing zeros. */
@@ -345,7 +344,7 @@ static void answer(struct oracle *oracle, const char *usage, const struct sample
 static bool oracle_agrees(const char *usage, const struct sample *sample, const char *result)
 {
     mpf_set_default_prec(ORACLE_BITS);
-    struct oracle oracle = {0};
+    struct oracle oracle = {};
     mpf_init(oracle.number);
     bool has_two = strstr(usage, ", y)") || strstr(usage, ", by)");
     for (size_t row = 0; row < sample->count; row++) {
@@ -362,7 +361,7 @@ static bool oracle_agrees(const char *usage, const struct sample *sample, const 
     bool agrees = !strcmp(result, oracle.text);
     if (starts(usage, "approx_quantile(") && oracle.count) {
         double allowed = answer_quantile(&oracle, sample->percent) * 0.01011;
-        agrees = fabs(strtod(result, NULL) - mpf_get_d(oracle.number)) <= allowed;
+        agrees = fabs(strtod(result, nullptr) - mpf_get_d(oracle.number)) <= allowed;
     }
     if (!agrees)
         fprintf(stderr, "%s gave '%s', not '%s'\n", usage, result, oracle.text);

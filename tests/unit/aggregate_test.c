@@ -141,7 +141,7 @@ static void *empty_state(struct trial *trial)
 static void gather_batch(struct trial *trial, void *data, void *cache, const uint16_t *rows,
                          size_t count)
 {
-    struct arena scratch = {0};
+    struct arena scratch = {};
     struct value cells[2][SAMPLE_ROWS];
     struct vector vectors[2] = {{.cells = cells[0], .kinds = ~0U},
                                 {.cells = cells[1], .kinds = ~0U}};
@@ -202,9 +202,9 @@ static void unload(struct trial *trial, void *data, struct piece *piece)
     if (type->encode)
         type->encode(&trial->state, data, &piece->encoded);
     spoil(trial, &piece->encoded);
-    struct bag none = {0};
+    struct bag none = {};
     struct bag_walk walk = bag_walk(type->has_bag ? data : &none);
-    struct buffer key = {0};
+    struct buffer key = {};
     for (struct span item; bag_next(&walk, &item); key.size = 0) {
         if (type->item_key)
             type->item_key(&trial->state, item, &key, &trial->arena);
@@ -247,7 +247,7 @@ static void take_in_order(const struct finishing *finishing, const struct buffer
 static const char *finish(struct trial *trial, void *data, const struct buffer *keys)
 {
     const struct aggregate *aggregate = trial->call.aggregate;
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     void *work = arena_zeroed(&trial->arena, 1, aggregate->work_size);
     struct finishing finishing = {&trial->call, data, work, &trial->arena, &scratch, 0};
     if (keys)
@@ -259,7 +259,7 @@ static const char *finish(struct trial *trial, void *data, const struct buffer *
         result = aggregate->finish(&finishing);
     else
         aggregate->finish_many(&finishing, 0, 1, &(struct vector){.cells = &result});
-    struct buffer out = {0};
+    struct buffer out = {};
     value_format(result, &out);
     const char *text = arena_string(&trial->arena, buffer_span(&out));
     buffer_release(&out);
@@ -272,12 +272,12 @@ static const char *result_in_pieces(struct trial *trial, size_t count)
     uint8_t owners[SAMPLE_ROWS];
     for (size_t row = 0; row < SAMPLE_ROWS; row++)
         owners[row] = (uint8_t)seeded_below(&trial->seed, count);
-    struct piece pieces[MOST_PIECES] = {0};
+    struct piece pieces[MOST_PIECES] = {};
     for (size_t i = 0; i < count; i++)
         unload(trial, gather(trial, owners, i), &pieces[i]);
     for (;;) {
         void *data = empty_state(trial);
-        struct piece merged = {0};
+        struct piece merged = {};
         for (size_t taken = 0; count && taken < 2; taken++) {
             size_t chosen = seeded_below(&trial->seed, count);
             absorb(trial, data, &pieces[chosen], &merged.keys);
@@ -302,8 +302,8 @@ static void check_round(const struct aggregate *aggregate, uint64_t seed)
     for (size_t count = 2; count <= MOST_PIECES; count += 2)
         assert_string_equal(result_in_pieces(&trial, count), whole);
     if (aggregate->take_all) {
-        const uint8_t owners[SAMPLE_ROWS] = {0};
-        assert_string_equal(finish(&trial, gather(&trial, owners, 0), NULL), whole);
+        const uint8_t owners[SAMPLE_ROWS] = {};
+        assert_string_equal(finish(&trial, gather(&trial, owners, 0), nullptr), whole);
     }
     assert_false(failed());
     arena_release(&trial.arena);
@@ -334,21 +334,18 @@ static void for_each_aggregate(void (*check)(const struct aggregate *, uint64_t)
     assert_int_equal(memory_used(), 0);
 }
 
-static void test_any_cut_agrees_with_the_oracle(void **unused)
+static void test_any_cut_agrees_with_the_oracle(void **)
 {
-    (void)unused;
     for_each_aggregate(check_round);
 }
 
-static void test_damaged_states_do_no_harm(void **unused)
+static void test_damaged_states_do_no_harm(void **)
 {
-    (void)unused;
     for_each_aggregate(check_damage);
 }
 
-static void test_selection_finds_every_index(void **unused)
+static void test_selection_finds_every_index(void **)
 {
-    (void)unused;
     uint64_t seed = 1;
     int64_t words[SAMPLE_ROWS];
     for (size_t count = 1; count < SAMPLE_ROWS; count++) {
@@ -362,9 +359,8 @@ static void test_selection_finds_every_index(void **unused)
     }
 }
 
-static void test_names_are_found(void **unused)
+static void test_names_are_found(void **)
 {
-    (void)unused;
     struct value q = value_missing();
     assert_ptr_equal(aggregate_find(span_of("MEAN"), &q), &aggregate_avg);
     assert_ptr_equal(aggregate_find(span_of("P95"), &q), &aggregate_quantile);
@@ -374,7 +370,7 @@ static void test_names_are_found(void **unused)
         assert_null(aggregate_find(span_of(unknown[i]), &q));
 }
 
-int main(void)
+int main()
 {
     decimal_start();
     const struct CMUnitTest tests[] = {
@@ -383,5 +379,5 @@ int main(void)
         cmocka_unit_test(test_selection_finds_every_index),
         cmocka_unit_test(test_names_are_found),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -26,7 +26,7 @@ static inline struct value cell_of(const char *text)
 /* What a result or a message would show. */
 static inline const char *shown(struct value value)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     if (value.kind == KIND_ERROR)
         value_error_describe(value.error, &text);
     else
@@ -45,9 +45,8 @@ static inline void assert_shows(struct value value, const char *wanted)
 }
 
 /* A teardown: fails the test if it failed silently or leaked. */
-static inline int leaves_nothing(void **state)
+static inline int leaves_nothing(void **)
 {
-    (void)state;
     arena_release(&scratch);
     bool is_clean = !failed() && !memory_used();
     error_clear();

@@ -42,7 +42,7 @@ static inline struct trial trial_of(uint32_t choices)
         .options.names = {1 + choices % TRIAL_WIDTH, names},
         .options.delimiter = (choices >> 2) % 4 ? ',' : '\t',
         .options.raw = (choices >> 4) % 4 == 0,
-        .options.comment = (choices >> 6) % 4 ? NULL : "#",
+        .options.comment = (choices >> 6) % 4 ? nullptr : "#",
         .options.quoting = (choices >> 8) % 8 ? QUOTING_DEFAULT : QUOTING_NONE,
         .options.temp_directory = "/tmp",
         .target = targets[(choices >> 11) % COUNT_OF(targets)],
@@ -99,7 +99,7 @@ static inline void oracle_cell(void *data, size_t size, void *context)
 {
     struct oracle *oracle = context;
     struct span cell = {data, size};
-    struct buffer unquoted = {0};
+    struct buffer unquoted = {};
     if (oracle->options->delimiter == '\t' && oracle->options->quoting == QUOTING_DEFAULT &&
         oracle_unquote(cell, &unquoted))
         cell = buffer_span(&unquoted);
@@ -111,15 +111,13 @@ static inline void oracle_cell(void *data, size_t size, void *context)
     buffer_release(&unquoted);
 }
 
-static inline void oracle_record_end(int terminator, void *context)
+static inline void oracle_record_end(int, void *context)
 {
-    (void)terminator;
     ((struct oracle *)context)->has_ended = true;
 }
 
-static inline int oracle_no_space(unsigned char byte)
+static inline int oracle_no_space(unsigned char)
 {
-    (void)byte;
     return 0;
 }
 
@@ -157,7 +155,7 @@ static inline void oracle_judge(struct oracle *oracle)
         return;
     oracle->has_started = true;
     if (!oracle->count)
-        oracle_cell(NULL, 0, oracle);
+        oracle_cell(nullptr, 0, oracle);
     oracle->has_stopped = oracle->fault_line && oracle->fault_line != oracle->last_line;
     if (oracle->has_stopped) {
         buffer_printf(oracle->out, "stop %llu\n", (unsigned long long)oracle->fault_line);
@@ -197,7 +195,7 @@ static inline const char *oracle_record(struct oracle *oracle, const char *at, c
         at += is_pair && oracle->has_ended;
         oracle->line += ends_line && !is_pair && !oracle->has_ended;
     }
-    if (!oracle->has_ended && csv_fini(&oracle->parser, oracle_cell, NULL, oracle))
+    if (!oracle->has_ended && csv_fini(&oracle->parser, oracle_cell, nullptr, oracle))
         oracle->fault_line = oracle->fault_line ? oracle->fault_line : oracle->cell_line;
     if (!is_comment)
         oracle_judge(oracle);
@@ -225,9 +223,8 @@ struct subject {
 };
 
 static inline bool subject_reject(struct row_judge *judge, const struct row_origin *origin,
-                                  const char *reason)
+                                  const char *)
 {
-    (void)reason;
     struct buffer *entry =
         &CONTAINER_OF(judge, struct subject, judge)->entries[origin->position.offset];
     buffer_printf(entry, "bad %llu\n", (unsigned long long)origin->line);
@@ -247,7 +244,7 @@ static inline void subject_batch(struct subject *subject, struct cursor *cursor,
     }
     for (size_t column = 0; column < subject->width; column++) {
         struct vector whole = {.cells = cells};
-        cursor->read(cursor, column, NULL, batch->count, &whole);
+        cursor->read(cursor, column, nullptr, batch->count, &whole);
         for (size_t row = 0; row < batch->count; row++) {
             struct value cell;
             cursor->read(cursor, column, &(uint16_t){(uint16_t)row}, 1,
@@ -265,9 +262,8 @@ static inline void subject_batch(struct subject *subject, struct cursor *cursor,
         buffer_byte(&entries[row], '\n');
 }
 
-static inline void subject_work(void *context, size_t index)
+static inline void subject_work(void *context, size_t)
 {
-    (void)index;
     struct subject *subject = context;
     struct cursor *cursor = subject->source->reader(subject->source);
     struct batch batch;
@@ -286,7 +282,7 @@ static inline void subject_open(struct subject *subject, const struct trial *tri
                                      .reader_memory = trial->reader_memory};
     struct demand demand = {.batch_rows = trial->batch_rows, .judge = &subject->judge};
     struct stream *stream = stream_open(path, &trial->options);
-    struct source *source = stream ? csv_open(stream, &request) : NULL;
+    struct source *source = stream ? csv_open(stream, &request) : nullptr;
     subject->source = source;
     subject->width = source ? size_min(source->header.count, TRIAL_WIDTH) : 0;
     demand.columns = (struct names){subject->width, trial->options.names.items};
@@ -302,7 +298,7 @@ static inline void subject_open(struct subject *subject, const struct trial *tri
 
 static inline void subject_read_parts(struct subject *subject, struct trial trial, const char *path)
 {
-    struct source_cut cuts[TRIAL_PARTS + 1] = {0};
+    struct source_cut cuts[TRIAL_PARTS + 1] = {};
     trial.options.has_range = trial.parts > 1;
     if (trial.options.has_range)
         subject_open(subject, &trial, path, cuts);
@@ -310,7 +306,7 @@ static inline void subject_read_parts(struct subject *subject, struct trial tria
         trial.options.range_start = cuts[i].offset;
         trial.options.range_line = cuts[i].lines;
         trial.options.range_end = cuts[i + 1].offset;
-        subject_open(subject, &trial, path, NULL);
+        subject_open(subject, &trial, path, nullptr);
     }
 }
 
@@ -329,7 +325,8 @@ static inline void subject_read(const struct trial *trial, struct span text, str
         buffer_append(out, subject.entries[i].data, subject.entries[i].size);
         bool stops = failed_before((struct position){0, i});
         if (stops && strstr(error_message(), " quote"))
-            buffer_printf(out, "stop %ld\n", strtol(error_message() + strlen(path) + 1, NULL, 10));
+            buffer_printf(out, "stop %ld\n",
+                          strtol(error_message() + strlen(path) + 1, nullptr, 10));
         else if (stops)
             buffer_string(out, error_message());
         if (stops)
@@ -339,15 +336,15 @@ static inline void subject_read(const struct trial *trial, struct span text, str
         buffer_release(&subject.entries[i]);
     memory_free(subject.entries);
     close(descriptor);
-    error_locate((struct position){0});
+    error_locate((struct position){});
     error_clear();
 }
 
 /* Shows both transcripts if they differ. */
 static inline bool trial_agrees(const struct trial *trial, struct span text)
 {
-    struct buffer wanted = {0};
-    struct buffer got = {0};
+    struct buffer wanted = {};
+    struct buffer got = {};
     oracle_read(trial, text, &wanted);
     subject_read(trial, text, &got);
     bool agrees = wanted.data && got.data ? span_equal(buffer_span(&wanted), buffer_span(&got))

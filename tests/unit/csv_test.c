@@ -15,11 +15,10 @@ static const char *pick(uint64_t *seed, const char *const *choices, size_t count
 }
 
 /* Significant bytes in any order. */
-static void make_noise(uint64_t *seed, const struct trial *trial, struct buffer *text)
+static void make_noise(uint64_t *seed, const struct trial *, struct buffer *text)
 {
     static const char *const parts[] = {",",  ",",  "\n", "\n", "a",  "bc",  "\"",   "\"\"",
                                         "\"", "\r", " ",  "#",  "\t", ",\"", "\r\n", "\xc3\xa9"};
-    (void)trial;
     size_t variety = 5 + seeded_below(seed, COUNT_OF(parts) - 4);
     for (size_t count = seeded_below(seed, 200); count > 0; count--)
         buffer_string(text, pick(seed, parts, variety));
@@ -146,7 +145,7 @@ static void run_trials(uint64_t seed, text_maker *make, size_t count)
     for (size_t i = 0; i < count; i++) {
         uint32_t choices = (uint32_t)seeded_next(&seed);
         struct trial trial = trial_of(choices);
-        struct buffer text = {0};
+        struct buffer text = {};
         buffer_string(&text, "");
         make(&seed, &trial, &text);
         bool agrees = trial_agrees(&trial, buffer_span(&text));
@@ -158,48 +157,42 @@ static void run_trials(uint64_t seed, text_maker *make, size_t count)
     }
 }
 
-static void noise_reads_as_libcsv_reads_it(void **state)
+static void noise_reads_as_libcsv_reads_it(void **)
 {
-    (void)state;
     run_trials(1, make_noise, TRIALS);
 }
 
-static void tables_read_as_libcsv_reads_them(void **state)
+static void tables_read_as_libcsv_reads_them(void **)
 {
-    (void)state;
     run_trials(2, make_table, TRIALS);
 }
 
-static void plain_tables_read_as_libcsv_reads_them(void **state)
+static void plain_tables_read_as_libcsv_reads_them(void **)
 {
-    (void)state;
     run_trials(5, make_plain_table, 2 * (size_t)TRIALS);
 }
 
-static void long_cells_read_as_libcsv_reads_them(void **state)
+static void long_cells_read_as_libcsv_reads_them(void **)
 {
-    (void)state;
     run_trials(6, make_prose_table, TRIALS / 10);
 }
 
-static void records_of_many_lines_are_found(void **state)
+static void records_of_many_lines_are_found(void **)
 {
-    (void)state;
     run_trials(3, make_maze, TRIALS / 10);
 }
 
 /* Wherever the chunks end, --skip-last must leave what the text without its footer gives. */
-static void a_footer_is_dropped_across_chunks(void **state)
+static void a_footer_is_dropped_across_chunks(void **)
 {
     static const char *const footers[] = {"made on Monday\n", "\nnote\r\n", "\"two\nlines\"\n",
                                           "a,b,c,d\n"};
-    (void)state;
     uint64_t seed = 4;
     for (size_t i = 0; i < TRIALS / 4; i++) {
         struct trial trial = trial_of((uint32_t)seeded_next(&seed));
-        struct buffer text = {0};
-        struct buffer wanted = {0};
-        struct buffer got = {0};
+        struct buffer text = {};
+        struct buffer wanted = {};
+        struct buffer got = {};
         trial.options.delimiter = ',';
         trial.options.quoting = QUOTING_DEFAULT;
         for (size_t rows = 1 + seeded_below(&seed, 30); rows > 0; rows--) {
@@ -222,7 +215,7 @@ static void a_footer_is_dropped_across_chunks(void **state)
     }
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(noise_reads_as_libcsv_reads_it),
@@ -232,5 +225,5 @@ int main(void)
         cmocka_unit_test(records_of_many_lines_are_found),
         cmocka_unit_test(a_footer_is_dropped_across_chunks),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -44,9 +44,8 @@ static struct value random_iso_cell(uint64_t *seed, const char *usual)
     return value_copy(value_text(text, length), &scratch);
 }
 
-static void runs_of_times_read_as_single_ones(void **state)
+static void runs_of_times_read_as_single_ones(void **)
 {
-    (void)state;
     static const char *const forms[] = {
         "2026-01-31",
         "1999-12-31 23:59:59",
@@ -59,7 +58,7 @@ static void runs_of_times_read_as_single_ones(void **state)
         "2026-07-01T10:00:00.777777777+01:00",
         "2026-07-01T10:00:00.77777777777",
     };
-    struct calendar *calendars[] = {NULL, calendar_new("Europe/Paris", NULL)};
+    struct calendar *calendars[] = {nullptr, calendar_new("Europe/Paris", nullptr)};
     uint64_t seed = 7;
     for (size_t round = 0; round < 60000; round++) {
         assert_true(cpu_choose(targets[round % COUNT_OF(targets)]));
@@ -82,9 +81,8 @@ static void runs_of_times_read_as_single_ones(void **state)
     calendar_free(calendars[1]);
 }
 
-static void reads_the_usual_dates(void **state)
+static void reads_the_usual_dates(void **)
 {
-    (void)state;
     static const char *const dates[] = {
         "2026-01-31",   "2026/01/31",   "2026/1/31",    "2026.01.31",
         "20260131",     "31.01.2026",   "31.1.2026",    "31. 1. 2026",
@@ -93,12 +91,11 @@ static void reads_the_usual_dates(void **state)
         "2026W056",     "2026-031",     " 2026-01-31 ", "Saturday, January 31st, 2026",
     };
     for (size_t i = 0; i < COUNT_OF(dates); i++)
-        assert_reads(NULL, NULL, dates[i], "2026-01-31");
+        assert_reads(nullptr, nullptr, dates[i], "2026-01-31");
 }
 
-static void reads_the_usual_times(void **state)
+static void reads_the_usual_times(void **)
 {
-    (void)state;
     static const char *const times[] = {
         "2026-01-31 13:07:09",
         "2026-01-31t13:07:09z",
@@ -117,12 +114,11 @@ static void reads_the_usual_times(void **state)
         "Sat Jan 31 2026 14:07:09 GMT+0100 (Central European Standard Time)",
     };
     for (size_t i = 0; i < COUNT_OF(times); i++)
-        assert_reads(NULL, NULL, times[i], "2026-01-31 13:07:09");
+        assert_reads(nullptr, nullptr, times[i], "2026-01-31 13:07:09");
 }
 
-static void edges_and_refusals(void **state)
+static void edges_and_refusals(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"2026-01-31 24:00", "2026-02-01 00:00:00"},
         {"2016-12-31 23:59:60Z", "2016-12-31 23:59:59"},
@@ -153,12 +149,11 @@ static void edges_and_refusals(void **state)
         {"1769864829", "!from_unix"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_reads(NULL, NULL, cases[i][0], cases[i][1]);
+        assert_reads(nullptr, nullptr, cases[i][0], cases[i][1]);
 }
 
-static void reads_by_a_format(void **state)
+static void reads_by_a_format(void **)
 {
-    (void)state;
     static const char *const cases[][3] = {
         {"%d/%m/%Y", "1/02/2026", "2026-02-01"},
         {"%d/%m/%Y", "01/02/2026 9:05", "2026-02-01 09:05:00"},
@@ -173,16 +168,15 @@ static void reads_by_a_format(void **state)
         {"%s", "-1", "1969-12-31 23:59:59"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_reads(NULL, cases[i][0], cases[i][1], cases[i][2]);
-    assert_shows(time_from_format(cell_of("2026-01-31"), "%d/%m/%Y", NULL, &scratch), "!format");
+        assert_reads(nullptr, cases[i][0], cases[i][1], cases[i][2]);
+    assert_shows(time_from_format(cell_of("2026-01-31"), "%d/%m/%Y", nullptr, &scratch), "!format");
 }
 
-static void refuses_bad_settings(void **state)
+static void refuses_bad_settings(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
-        {"Mars/Olympus", NULL}, {"Europe", NULL}, {"", NULL},    {"localtime", NULL},
-        {NULL, "dd/mm/yyyy"},   {NULL, "%d%"},    {"UTC", "%Q"},
+        {"Mars/Olympus", nullptr}, {"Europe", nullptr}, {"", nullptr}, {"localtime", nullptr},
+        {nullptr, "dd/mm/yyyy"},   {nullptr, "%d%"},    {"UTC", "%Q"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_null(calendar_new(cases[i][0], cases[i][1]));
@@ -197,12 +191,11 @@ static void assert_period(struct value time, enum time_unit unit, const char *la
     assert_shows(start, label);
     assert_true(time_compare(start, time) <= 0);
     if (unit != TIME_YEAR)
-        assert_int_equal(time_from_value(cell_of(label), NULL, &scratch).units, start.units);
+        assert_int_equal(time_from_value(cell_of(label), nullptr, &scratch).units, start.units);
 }
 
-static void calendar_matches_the_library(void **state)
+static void calendar_matches_the_library(void **)
 {
-    (void)state;
     const int64_t year_1001 = -30578688000;
     uint64_t seed = 4;
     for (int round = 0; round < 20000; round++) {
@@ -211,7 +204,7 @@ static void calendar_matches_the_library(void **state)
         char text[TIME_TEXT_MAX];
         assert_non_null(gmtime_r(&seconds, &parts));
         strftime(text, sizeof text, "%F %T", &parts);
-        struct value time = time_from_value(cell_of(text), NULL, &scratch);
+        struct value time = time_from_value(cell_of(text), nullptr, &scratch);
         assert_int_equal(time.units, seconds);
         assert_shows(time, text);
         assert_period(time, TIME_MINUTE, arena_printf(&scratch, "%.16s", text));
@@ -227,13 +220,12 @@ static void calendar_matches_the_library(void **state)
     }
 }
 
-static void zones_match_the_library(void **state)
+static void zones_match_the_library(void **)
 {
-    (void)state;
     static const char *const zones[] = {"Europe/Oslo", "Australia/Lord_Howe", "America/St_Johns"};
     uint64_t seed = 5;
     for (size_t i = 0; i < COUNT_OF(zones); i++) {
-        struct calendar *calendar = calendar_new(zones[i], NULL);
+        struct calendar *calendar = calendar_new(zones[i], nullptr);
         assert_non_null(calendar);
         for (int round = 0; round < 10000; round++) {
             time_t seconds = (time_t)seeded_below(&seed, (size_t)1 << 33) - ((time_t)1 << 32);
@@ -246,25 +238,24 @@ static void zones_match_the_library(void **state)
     }
 }
 
-static void offsets_move_to_the_zone(void **state)
+static void offsets_move_to_the_zone(void **)
 {
-    (void)state;
     assert_int_equal(setenv("TZ", "Asia/Tokyo", 1), 0);
-    assert_reads(NULL, NULL, "2026-03-01T00:30:00+02:00", "2026-02-28 22:30:00");
-    assert_reads("-03:30", NULL, "2026-03-01T00:00:00Z", "2026-02-28 20:30:00");
-    assert_reads("Europe/Oslo", NULL, "2026-03-29T00:59:59Z", "2026-03-29 01:59:59");
-    assert_reads("Europe/Oslo", NULL, "2026-03-29T01:00:00Z", "2026-03-29 03:00:00");
-    assert_reads("Europe/Oslo", NULL, "2026-03-29 02:30:00", "2026-03-29 02:30:00");
+    assert_reads(nullptr, nullptr, "2026-03-01T00:30:00+02:00", "2026-02-28 22:30:00");
+    assert_reads("-03:30", nullptr, "2026-03-01T00:00:00Z", "2026-02-28 20:30:00");
+    assert_reads("Europe/Oslo", nullptr, "2026-03-29T00:59:59Z", "2026-03-29 01:59:59");
+    assert_reads("Europe/Oslo", nullptr, "2026-03-29T01:00:00Z", "2026-03-29 03:00:00");
+    assert_reads("Europe/Oslo", nullptr, "2026-03-29 02:30:00", "2026-03-29 02:30:00");
 }
 
-static void unix_times_and_strftime(void **state)
+static void unix_times_and_strftime(void **)
 {
-    (void)state;
-    assert_shows(time_from_unix(value_number(-25, 2), NULL, &scratch), "1969-12-31 23:59:59.75");
-    assert_shows(time_from_unix(value_number(1769864829000, 0), NULL, &scratch), "!milliseconds");
-    struct calendar *calendar = calendar_new("Europe/Oslo", NULL);
+    assert_shows(time_from_unix(value_number(-25, 2), nullptr, &scratch), "1969-12-31 23:59:59.75");
+    assert_shows(time_from_unix(value_number(1769864829000, 0), nullptr, &scratch),
+                 "!milliseconds");
+    struct calendar *calendar = calendar_new("Europe/Oslo", nullptr);
     struct value time = time_from_unix(value_number(17828640005, 1), calendar, &scratch);
-    struct buffer text = {0};
+    struct buffer text = {};
     time_format_as(time, "%a %-d %b %j %T.%f %z %s 5%% %", calendar, &text);
     assert_shows(value_text(text.data, text.size),
                  "Wed 1 Jul 182 02:00:00.500000 +0200 1782864000 5% %");
@@ -272,7 +263,7 @@ static void unix_times_and_strftime(void **state)
     calendar_free(calendar);
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         VALUE_TEST(runs_of_times_read_as_single_ones),
@@ -287,5 +278,5 @@ int main(void)
         VALUE_TEST(unix_times_and_strftime),
     };
     decimal_start();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

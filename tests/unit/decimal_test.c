@@ -70,7 +70,7 @@ static void each_pair(void (*check)(struct value, struct value, mpq_t, mpq_t))
         rational_init(first, left);
         rational_init(second, right);
         check(left, right, first, second);
-        mpq_clears(first, second, NULL);
+        mpq_clears(first, second, nullptr);
         arena_reset(&scratch);
     }
 }
@@ -101,9 +101,8 @@ static void check_exact(struct value left, struct value right, mpq_t first, mpq_
     mpq_clear(wanted);
 }
 
-static void exact_arithmetic_matches_rationals(void **state)
+static void exact_arithmetic_matches_rationals(void **)
 {
-    (void)state;
     each_pair(check_exact);
 }
 
@@ -124,7 +123,7 @@ static void assert_rounds_to(struct value result, mpq_t exact, unsigned long deg
     for (;; scale++, multiply_by(exact, degree == 1 ? 10 : 100)) {
         mpz_tdiv_q(units, mpq_numref(exact), mpq_denref(exact));
         mpz_root(units, units, degree);
-        if (mpz_cmp_ui(units, 100000000000000) >= 0)
+        if (mpz_cmp_ui(units, 100'000'000'000'000) >= 0)
             break;
     }
     mpz_mul_ui(mpq_numref(tie), units, 2);
@@ -160,18 +159,15 @@ static void check_rounded(struct value left, struct value right, mpq_t first, mp
         assert_shows(decimal_root_of_ratio(left, right, &scratch), "");
 }
 
-static void check_root(struct value left, struct value right, mpq_t first, mpq_t second)
+static void check_root(struct value left, struct value, mpq_t first, mpq_t)
 {
-    (void)right;
-    (void)second;
     if (mpq_sgn(first) > 0)
         assert_rounds_to(decimal_root_of_ratio(left, number("1"), &scratch), first, 2, 1);
 }
 
 /* The C library's logarithm is the judge, where it can tell. */
-static void quick_logarithms_round_once(void **state)
+static void quick_logarithms_round_once(void **)
 {
-    (void)state;
     uint64_t seed = 2;
     int judged = 0;
     for (int round = 0; round < ROUNDS; round++) {
@@ -189,9 +185,8 @@ static void quick_logarithms_round_once(void **state)
     assert_true(judged > ROUNDS / 10 * 9);
 }
 
-static void quotients_and_roots_round_once(void **state)
+static void quotients_and_roots_round_once(void **)
 {
-    (void)state;
     each_pair(check_rounded);
     each_pair(check_root);
     assert_shows(decimal_divide(number("2000000000000001"), number("20"), &scratch),
@@ -209,15 +204,13 @@ static void quotients_and_roots_round_once(void **state)
                  "1.00000000000002");
 }
 
-static void check_text(struct value left, struct value right, mpq_t first, mpq_t second)
+static void check_text(struct value left, struct value, mpq_t first, mpq_t)
 {
-    (void)right;
-    (void)second;
     const char *text = shown(left);
     const char *digits = text + (*text == '-');
     assert_true(digits[0] != '.' && (digits[0] != '0' || digits[1] == '.' || !digits[1]));
     assert_is(number(text), first, left.scale);
-    assert_true(decimal_to_double(left) == strtod(text, NULL));
+    assert_true(decimal_to_double(left) == strtod(text, nullptr));
     struct value trimmed = decimal_trim(left, &scratch);
     assert_is(trimmed, first, trimmed.scale);
     text = shown(trimmed);
@@ -226,15 +219,13 @@ static void check_text(struct value left, struct value right, mpq_t first, mpq_t
     assert_shows(left, text);
 }
 
-static void printed_numbers_read_back(void **state)
+static void printed_numbers_read_back(void **)
 {
-    (void)state;
     each_pair(check_text);
 }
 
-static void rounds_to_places(void **state)
+static void rounds_to_places(void **)
 {
-    (void)state;
     static const struct {
         const char *number;
         int places;
@@ -249,7 +240,7 @@ static void rounds_to_places(void **state)
         {"-99999999999999999999.95",
          1,
          {"-100000000000000000000.0", "-100000000000000000000.0", "-99999999999999999999.9"}},
-        {"5", -2000000000, {"0", "0", "!20,000 digits"}},
+        {"5", -2'000'000'000, {"0", "0", "!20,000 digits"}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct value operand = number(cases[i].number);
@@ -260,9 +251,8 @@ static void rounds_to_places(void **state)
     }
 }
 
-static void results_are_bounded(void **state)
+static void results_are_bounded(void **)
 {
-    (void)state;
     for (int is_tiny = 0; is_tiny < 2; is_tiny++) {
         struct value power = number(is_tiny ? "1e-1000" : "1e1000");
         for (int i = 0; i < 5; i++)
@@ -275,7 +265,7 @@ static void results_are_bounded(void **state)
     assert_shows(padded_one, "1");
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         VALUE_TEST(exact_arithmetic_matches_rationals),
@@ -286,5 +276,5 @@ int main(void)
         VALUE_TEST(results_are_bounded),
     };
     decimal_start();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

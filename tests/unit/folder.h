@@ -14,24 +14,18 @@
 
 static char folder[PATH_MAX];
 
-static inline int enter_folder(void **state)
+static inline int enter_folder(void **)
 {
-    (void)state;
     snprintf(folder, sizeof folder, "/tmp/groupx-test-XXXXXX");
     return !mkdtemp(folder) || chdir(folder);
 }
 
-static inline int remove_entry(const char *path, const struct stat *status, int type,
-                               struct FTW *walk)
+static inline int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)status;
-    (void)type;
-    (void)walk;
     return remove(path);
 }
 
-static inline int remove_folder(void **state)
+static inline int remove_folder(void **)
 {
-    (void)state;
     return chdir("/") || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }

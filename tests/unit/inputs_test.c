@@ -35,7 +35,7 @@ struct job {
 static void make_files(struct job *job, uint64_t seed)
 {
     for (size_t i = 0; i < FILES; i++) {
-        struct buffer records = {0};
+        struct buffer records = {};
         size_t count = seeded_below(&seed, seeded_below(&seed, 4) ? 3 : LARGE_ROWS);
         for (size_t row = 0; row < count; row++, job->rows++)
             buffer_append(&records, &job->rows, sizeof job->rows);
@@ -50,7 +50,7 @@ static void make_files(struct job *job, uint64_t seed)
 static void check_batch(struct job *job, struct cursor *cursor, const struct batch *batch)
 {
     struct value cells[BATCH_ROWS];
-    cursor->read(cursor, 0, NULL, batch->count, &(struct vector){.cells = cells});
+    cursor->read(cursor, 0, nullptr, batch->count, &(struct vector){.cells = cells});
     uint64_t sum = 0;
     for (size_t i = 0; i < batch->count; i++)
         sum += (uint64_t)cells[i].units;
@@ -66,12 +66,11 @@ static void check_batch(struct job *job, struct cursor *cursor, const struct bat
         turns_pass(&job->turns);
 }
 
-static void read_rows(void *context, size_t thread)
+static void read_rows(void *context, size_t)
 {
-    (void)thread;
     struct job *job = context;
     struct cursor *cursor = inputs_cursor(job->inputs);
-    struct position last = {0};
+    struct position last = {};
     for (struct batch batch; cursor->next(cursor, &batch); last = batch.position) {
         if (position_before(batch.position, last))
             job->is_disordered = true;
@@ -101,25 +100,22 @@ static void read_job(enum reading_order order, uint64_t seed)
     assert_int_equal(memory_used(), 0);
 }
 
-static void every_row_is_read_once_in_rising_positions(void **state)
+static void every_row_is_read_once_in_rising_positions(void **)
 {
-    (void)state;
     for (uint64_t seed = 0; seed < ROUNDS; seed++)
         read_job(READ_ANY_ORDER, seed);
 }
 
-static void pieces_are_numbered_densely_in_order(void **state)
+static void pieces_are_numbered_densely_in_order(void **)
 {
-    (void)state;
     for (uint64_t seed = 0; seed < ROUNDS; seed++)
         read_job(READ_IN_ORDER, seed);
 }
 
-static void a_file_that_shrinks_is_a_failure(void **state)
+static void a_file_that_shrinks_is_a_failure(void **)
 {
-    (void)state;
     static const struct read_options options;
-    char bytes[4 * MAGIC_SIZE] = {0};
+    char bytes[4 * MAGIC_SIZE] = {};
     char path[sizeof "/proc/self/fd/2147483647"];
     int descriptor = memfd_create("input", MFD_CLOEXEC);
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
@@ -134,7 +130,7 @@ static void a_file_that_shrinks_is_a_failure(void **state)
     error_clear();
 }
 
-int main(void)
+int main()
 {
     note_silence(true);
     const struct CMUnitTest tests[] = {
@@ -142,5 +138,5 @@ int main(void)
         cmocka_unit_test(pieces_are_numbered_densely_in_order),
         cmocka_unit_test(a_file_that_shrinks_is_a_failure),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

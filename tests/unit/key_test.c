@@ -24,7 +24,7 @@ static regex_t plain_number;
 static struct sample random_text(uint64_t *seed)
 {
     static const char rare[] = "-.a\0\1\2\xff";
-    struct sample sample = {0};
+    struct sample sample = {};
     size_t shape = seeded_below(seed, 20);
     sample.size = shape ? seeded_below(seed, shape) : 108 + seeded_below(seed, 6);
     for (size_t i = 0; i < sample.size; i++) {
@@ -40,9 +40,9 @@ static struct sample random_text(uint64_t *seed)
 
 static bool read_rational(const struct sample *sample, mpq_t number)
 {
-    if (strlen(sample->text) != sample->size || regexec(&plain_number, sample->text, 0, NULL, 0))
+    if (strlen(sample->text) != sample->size || regexec(&plain_number, sample->text, 0, nullptr, 0))
         return false;
-    char digits[LONGEST] = {0};
+    char digits[LONGEST] = {};
     size_t whole = strcspn(sample->text, ".");
     size_t decimals = whole < sample->size ? sample->size - whole - 1 : 0;
     memcpy(digits, sample->text, whole);
@@ -68,14 +68,14 @@ static int expected_order(const struct sample *left, const struct sample *right,
         return -sign(order);
     mpq_t one;
     mpq_t other;
-    mpq_inits(one, other, NULL);
+    mpq_inits(one, other, nullptr);
     bool is_left_number = read_rational(left, one);
     bool is_right_number = read_rational(right, other);
     if (is_left_number != is_right_number)
         order = is_left_number ? -1 : 1;
     else if (is_left_number && mpq_cmp(one, other))
         order = mpq_cmp(one, other);
-    mpq_clears(one, other, NULL);
+    mpq_clears(one, other, nullptr);
     return style == KEY_DESCENDING ? -sign(order) : sign(order);
 }
 
@@ -92,14 +92,13 @@ static struct span encode_and_read_back(const struct sample *sample, unsigned st
     return buffer_span(key);
 }
 
-static void keys_order_like_their_texts(void **state)
+static void keys_order_like_their_texts(void **)
 {
-    (void)state;
     static const unsigned styles[] = {KEY_NATURAL, KEY_BYTES, KEY_DESCENDING};
     assert_int_equal(regcomp(&plain_number, "^-?[0-9]+(\\.[0-9]+)?$", REG_EXTENDED), 0);
     uint64_t seed = 1;
-    struct buffer keys[2] = {0};
-    struct arena arena = {0};
+    struct buffer keys[2] = {};
+    struct arena arena = {};
     for (int pair = 0; pair < PAIRS; pair++) {
         unsigned style = styles[pair % COUNT_OF(styles)];
         struct sample left = random_text(&seed);
@@ -117,14 +116,13 @@ static void keys_order_like_their_texts(void **state)
     regfree(&plain_number);
 }
 
-static void a_number_has_the_key_of_its_text(void **state)
+static void a_number_has_the_key_of_its_text(void **)
 {
-    (void)state;
     static const char spelt[2][READ_SLACK + 8] = {"-12.50", "-12.5"};
-    struct arena arena = {0};
+    struct arena arena = {};
     for (int by_value = 0; by_value < 2; by_value++) {
-        struct buffer number = {0};
-        struct buffer text = {0};
+        struct buffer number = {};
+        struct buffer text = {};
         key_encode(value_number(-1250, 2), by_value ? KEY_BY_VALUE : 0, &number, &arena);
         key_encode(value_text(spelt[by_value], strlen(spelt[by_value])), 0, &text, &arena);
         assert_true(span_equal(buffer_span(&number), buffer_span(&text)));
@@ -159,7 +157,7 @@ static struct value with_more_digits(struct value number, uint64_t *seed, struct
 
 static int order_of(const struct value cells[2], unsigned style, struct arena *arena)
 {
-    struct buffer keys[2] = {0};
+    struct buffer keys[2] = {};
     for (size_t i = 0; i < 2; i++) {
         assert_non_null(buffer_reserve(&keys[i], 1));
         key_encode(cells[i], style, &keys[i], arena);
@@ -173,11 +171,10 @@ static int order_of(const struct value cells[2], unsigned style, struct arena *a
     return order;
 }
 
-static void dense_keys_order_as_others_do(void **state)
+static void dense_keys_order_as_others_do(void **)
 {
-    (void)state;
     uint64_t seed = 2;
-    struct arena arena = {0};
+    struct arena arena = {};
     for (int pair = 0; pair < 4 * PAIRS; pair++) {
         unsigned style = KEY_BY_VALUE | (pair % 2 ? KEY_DESCENDING : 0);
         struct value cells[] = {random_cell(&seed, &arena), random_cell(&seed, &arena)};
@@ -192,12 +189,12 @@ static void dense_keys_order_as_others_do(void **state)
     arena_release(&arena);
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_order_like_their_texts),
         cmocka_unit_test(a_number_has_the_key_of_its_text),
         cmocka_unit_test(dense_keys_order_as_others_do),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

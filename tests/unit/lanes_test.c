@@ -53,14 +53,13 @@ static struct vector random_column(uint64_t *seed, size_t round, size_t count)
     return column;
 }
 
-static void framed_keys_are_the_usual_keys(void **state)
+static void framed_keys_are_the_usual_keys(void **)
 {
-    (void)state;
     static const unsigned styles[] = {KEY_NATURAL, KEY_BYTES, KEY_DESCENDING, KEY_NORMALIZE};
     uint64_t seed = 1;
     size_t framed = 0;
-    struct buffer quick = {0};
-    struct buffer usual = {0};
+    struct buffer quick = {};
+    struct buffer usual = {};
     assert_non_null(buffer_reserve(&quick, LONGEST));
     for (size_t round = 0; round < ROUNDS; round++) {
         size_t count = seeded_below(&seed, CELLS);
@@ -98,9 +97,8 @@ static size_t assert_printed(const struct vector *column, size_t count,
     return done;
 }
 
-static void short_cells_print_as_usual(void **state)
+static void short_cells_print_as_usual(void **)
 {
-    (void)state;
     uint64_t seed = 2;
     size_t numbers = 0;
     size_t texts = 0;
@@ -123,9 +121,8 @@ static bool are_same_cell(struct value left, struct value right)
     return left.shape == right.shape && (!left.kind || left.units == right.units);
 }
 
-static void packed_keys_tell_cells_apart(void **state)
+static void packed_keys_tell_cells_apart(void **)
 {
-    (void)state;
     uint64_t seed = 3;
     for (size_t round = 0; round < ROUNDS / 10; round++) {
         size_t count = seeded_below(&seed, CELLS);
@@ -147,18 +144,17 @@ static void packed_keys_tell_cells_apart(void **state)
 }
 
 /* Record n holds the key n, and stands n - 1 slots from the home that all of them share. */
-static void keys_near_their_home_are_guessed(void **state)
+static void keys_near_their_home_are_guessed(void **)
 {
-    (void)state;
     enum {
         KEYS = GUESSED_SLOTS + 2,
         MASK = 15,
         HOME = 3,
     };
     struct packed_key records[1 + KEYS] = {{.high = UINT64_MAX}};
-    struct packed_key wanted[CELLS] = {0};
-    uint32_t slots[MASK + 1 + GUESSED_SLOTS] = {0};
-    uint64_t hashes[CELLS] = {0};
+    struct packed_key wanted[CELLS] = {};
+    uint32_t slots[MASK + 1 + GUESSED_SLOTS] = {};
+    uint64_t hashes[CELLS] = {};
     for (uint32_t key = 1; key <= KEYS; key++) {
         records[key] = wanted[key - 1] = (struct packed_key){.low = key};
         hashes[key - 1] = UINT64_MAX << 32 | key << 28 | HOME;
@@ -180,9 +176,8 @@ static void keys_near_their_home_are_guessed(void **state)
 }
 
 /* Equal keys must keep equal members, and different ones must differ in one or the other. */
-static void split_keys_tell_cells_apart(void **state)
+static void split_keys_tell_cells_apart(void **)
 {
-    (void)state;
     uint64_t seed = 5;
     size_t neighbours = 0;
     for (size_t round = 0; round < ROUNDS; round++) {
@@ -254,9 +249,8 @@ static size_t check_ratios(uint64_t *seed, size_t count, bool is_root)
     return done;
 }
 
-static void quotients_and_roots_are_the_usual_ones(void **state)
+static void quotients_and_roots_are_the_usual_ones(void **)
 {
-    (void)state;
     uint64_t seed = 6;
     size_t quotients = 0;
     size_t roots = 0;
@@ -269,7 +263,7 @@ static void quotients_and_roots_are_the_usual_ones(void **state)
     assert_true(quotients > ROUNDS * CELLS / 4 && roots > ROUNDS * CELLS / 8);
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         VALUE_TEST(framed_keys_are_the_usual_keys),
@@ -280,5 +274,5 @@ int main(void)
         VALUE_TEST(keys_near_their_home_are_guessed),
     };
     decimal_start();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

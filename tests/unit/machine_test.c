@@ -17,9 +17,8 @@ static void put(const char *path, const char *text)
     assert_int_equal(fclose(file), 0);
 }
 
-static void no_files_set_no_limit(void **state)
+static void no_files_set_no_limit(void **)
 {
-    (void)state;
     assert_int_equal(cgroup_memory(place), SIZE_MAX);
     put("membership", "0::/\n");
     put("mount/memory.max", "max\n");
@@ -28,9 +27,8 @@ static void no_files_set_no_limit(void **state)
     assert_int_equal(cgroup_processors(place), SIZE_MAX);
 }
 
-static void the_tightest_ancestor_counts(void **state)
+static void the_tightest_ancestor_counts(void **)
 {
-    (void)state;
     put("membership", "0::/jobs/nightly:1\n");
     put("mount/jobs/nightly:1/memory.max", "900\n");
     put("mount/jobs/nightly:1/cpu.max", "250000 100000\n");
@@ -41,9 +39,8 @@ static void the_tightest_ancestor_counts(void **state)
     assert_int_equal(cgroup_memory(place), 400);
 }
 
-static void version_one_in_a_container(void **state)
+static void version_one_in_a_container(void **)
 {
-    (void)state;
     put("membership", "5:cpuset:/other\n4:cpu,cpuacct:/docker/abc\n3:memory:/docker/abc\n0::/\n");
     put("mount/memory/memory.limit_in_bytes", "700\n");
     put("mount/cpu/cpu.cfs_quota_us", "50000\n");
@@ -54,12 +51,12 @@ static void version_one_in_a_container(void **state)
     assert_int_equal(cgroup_processors(place), SIZE_MAX);
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(no_files_set_no_limit),
         TEST_IN_FOLDER(the_tightest_ancestor_counts),
         TEST_IN_FOLDER(version_one_in_a_container),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

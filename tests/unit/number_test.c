@@ -16,9 +16,8 @@ enum {
     CELLS = 200,
 };
 
-static void follows_the_convention(void **state)
+static void follows_the_convention(void **)
 {
-    (void)state;
     /* The cell, then what it is with no evidence, the same among semicolons, a point, a comma. */
     static const char *const cases[][5] = {
         {"-007", "-7", "-7", "-7", "-7"},
@@ -45,9 +44,8 @@ static void follows_the_convention(void **state)
             assert_shows(number_from_value(cell_in(cases[i][0], way), &scratch), cases[i][1 + way]);
 }
 
-static void refuses_what_is_no_number(void **state)
+static void refuses_what_is_no_number(void **)
 {
-    (void)state;
     static const char *const cells[] = {
         "-",    ".",   "1e",    "1e+", "e5",        "1.2.3", "--1",   "1,23,4",       "1 23",
         "0x1f", "inf", "1_000", "na",  "1,234 567", "12x",   "1e1.5", "1234,567,890", " ",
@@ -58,9 +56,8 @@ static void refuses_what_is_no_number(void **state)
     }
 }
 
-static void limits_are_named(void **state)
+static void limits_are_named(void **)
 {
-    (void)state;
     char digits[DECIMAL_MAX_DIGITS + 2] = "";
     memset(digits, '7', DECIMAL_MAX_DIGITS + 1);
     assert_shows(number_from_value(cell_of(digits), &scratch), "!1,000 digits");
@@ -70,9 +67,8 @@ static void limits_are_named(void **state)
     assert_shows(number_from_value(cell_of("1e99999999999999999999"), &scratch), "!exponent");
 }
 
-static void accounting_forms_need_number(void **state)
+static void accounting_forms_need_number(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"$9.00", "9.00"},
         {"(1.50)", "-1.50"},
@@ -96,9 +92,8 @@ static void accounting_forms_need_number(void **state)
     assert_shows(number_from_accounting(cell_of("$1,234"), &scratch), ASK);
 }
 
-static void cells_show_their_convention(void **state)
+static void cells_show_their_convention(void **)
 {
-    (void)state;
     static const char *const cases[][3] = {
         {"1,234", "19.99", "12,50"},      {"1.234", "0.125", "1.234,5"},
         {"1.2.3", "1,234.5", "0,125"},    {"192.168.100.200", "$9.00", "(9,00 \u20ac)"},
@@ -163,9 +158,8 @@ static void assert_lanes_agree(const struct value *cells, size_t count, bool is_
     assert_int_equal(kinds, wanted_kinds);
 }
 
-static void kernels_match_the_slow_lane(void **state)
+static void kernels_match_the_slow_lane(void **)
 {
-    (void)state;
     uint64_t seed = 2;
     for (size_t round = 0; round < 2000; round++) {
         assert_true(cpu_choose(targets[round % COUNT_OF(targets)]));
@@ -180,9 +174,8 @@ static void kernels_match_the_slow_lane(void **state)
 }
 
 /* Any cell, in a column that is otherwise all short numbers. */
-static void short_numbers_match_the_slow_lane(void **state)
+static void short_numbers_match_the_slow_lane(void **)
 {
-    (void)state;
     uint64_t seed = 5;
     for (size_t round = 0; round < 20000; round++) {
         assert_true(cpu_choose(targets[round % COUNT_OF(targets)]));
@@ -201,9 +194,8 @@ static void short_numbers_match_the_slow_lane(void **state)
     }
 }
 
-static void kernels_take_ordinary_numbers(void **state)
+static void kernels_take_ordinary_numbers(void **)
 {
-    (void)state;
     static const char *const texts[] = {"7", "-12.5", "12.345678", "-0.00012345678901234567"};
     for (size_t target = 0; target < COUNT_OF(targets); target++) {
         assert_true(cpu_choose(targets[target]));
@@ -220,7 +212,7 @@ static void kernels_take_ordinary_numbers(void **state)
 
 static bool reads_as(const char *text, double number, bool is_narrow)
 {
-    return (is_narrow ? strtof(text, NULL) : strtod(text, NULL)) == number;
+    return (is_narrow ? strtof(text, nullptr) : strtod(text, nullptr)) == number;
 }
 
 /* The result reads back, and printf() finds nothing shorter, nor anything as short but nearer. */
@@ -253,14 +245,13 @@ static double random_double(uint64_t *seed, size_t family)
     return ldexp(family == 2 ? fraction : 1, (int)seeded_below(seed, 2098) - 1074);
 }
 
-static void floats_are_shortest(void **state)
+static void floats_are_shortest(void **)
 {
-    (void)state;
     uint64_t seed = 3;
     for (size_t round = 0; round < 240; round++) {
         assert_true(cpu_choose(targets[round / 4 % COUNT_OF(targets)]));
-        double doubles[CELLS + READ_SLACK / sizeof(double)] = {0};
-        float floats[CELLS + READ_SLACK / sizeof(float)] = {0};
+        double doubles[CELLS + READ_SLACK / sizeof(double)] = {};
+        float floats[CELLS + READ_SLACK / sizeof(float)] = {};
         for (size_t i = 0; i < CELLS; i++) {
             doubles[i] = random_double(&seed, round % 4);
             floats[i] = (float)(fabs(doubles[i]) < 1e38 ? doubles[i] : ldexp(1, (int)i - 149));
@@ -276,9 +267,8 @@ static void floats_are_shortest(void **state)
     }
 }
 
-static void special_floats(void **state)
+static void special_floats(void **)
 {
-    (void)state;
     const double doubles[16] = {1.125, 2, -0.0, NAN, INFINITY, -INFINITY, 1e23, 0.1 + 0.2, -0.0};
     static const char *const wanted[] = {
         "1.125", "2", "0", "", "inf", "-inf", "100000000000000000000000", "0.30000000000000004",
@@ -291,7 +281,7 @@ static void special_floats(void **state)
         assert_shows(results[i], wanted[i]);
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         VALUE_TEST(follows_the_convention),
@@ -306,5 +296,5 @@ int main(void)
         VALUE_TEST(special_floats),
     };
     decimal_start();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

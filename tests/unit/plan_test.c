@@ -80,7 +80,7 @@ static void write_filter(struct buffer *out, int depth)
 
 static struct column_range range_of(const struct value *cells, size_t count)
 {
-    struct column_range range = {0};
+    struct column_range range = {};
     for (const struct value *cell = cells; cell < cells + count; cell++) {
         range.may_be_missing |= !cell->kind;
         if (!cell->kind)
@@ -114,11 +114,11 @@ static bool try_filter(const char *filter, struct arena *arena)
             table.cells[place][i] = random_cell(place, arena);
         ranges[column] = range_of(table.cells[place], table.count);
     }
-    struct buffer flat = {0};
-    struct buffer coded = {0};
+    struct buffer flat = {};
+    struct buffer coded = {};
     size_t kept = table_scan(plan, &table, false, &flat);
     table_scan(plan, &table, true, &coded);
-    struct demand demand = plan_demand(plan, NULL);
+    struct demand demand = plan_demand(plan, nullptr);
     bool may_match = demand.may_match(demand.filter, ranges);
     bool is_right = logs_agree(&flat, &coded) && (may_match || !kept);
     assert_string_equal(is_right ? "" : filter, "");
@@ -128,13 +128,12 @@ static bool try_filter(const char *filter, struct arena *arena)
     return !may_match;
 }
 
-static void statistics_and_dictionaries_change_no_answer(void **unused)
+static void statistics_and_dictionaries_change_no_answer(void **)
 {
-    (void)unused;
     size_t pruned = 0;
     for (size_t i = 0; i < TRIALS; i++) {
-        struct arena arena = {0};
-        struct buffer filter = {0};
+        struct arena arena = {};
+        struct buffer filter = {};
         write_filter(&filter, (int)(i % 3));
         pruned += try_filter(filter.data, &arena);
         buffer_release(&filter);
@@ -160,9 +159,8 @@ static bool sign_alike(const char *left, const char *right)
     return are_alike;
 }
 
-static void the_signature_follows_meaning(void **unused)
+static void the_signature_follows_meaning(void **)
 {
-    (void)unused;
     assert_true(sign_alike("sum(Unit Price) as a, count(*)", "SUM( \"unit price\" ), count(1)"));
     assert_true(sign_alike("sum(v * (1 + 1))", "sum((V)*2)"));
     assert_false(sign_alike("sum(v)", "avg(v)"));
@@ -172,9 +170,8 @@ static void the_signature_follows_meaning(void **unused)
     assert_false(sign_alike("fold(0, a -> a + v)", "fold(0, a -> a - v)"));
 }
 
-static void only_an_unknown_column_makes_a_header_unfit(void **unused)
+static void only_an_unknown_column_makes_a_header_unfit(void **)
 {
-    (void)unused;
     const char *text = "sum(w)";
     struct query query = {.aggregates = {1, &text}, .zone = "Nowhere/Else"};
     assert_false(query_fits(&query, table_header));
@@ -185,7 +182,7 @@ static void only_an_unknown_column_makes_a_header_unfit(void **unused)
     assert_false(failed());
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(statistics_and_dictionaries_change_no_answer),
@@ -194,5 +191,5 @@ int main(void)
     };
     decimal_start();
     note_silence(true);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -93,7 +93,7 @@ static inline void log_vector(struct vector *vector, size_t count, struct buffer
 static inline size_t table_scan(const struct plan *plan, const struct small_table *table,
                                 bool has_dictionaries, struct buffer *log)
 {
-    struct table_cursor self = {{table_next, table_read, table_locate, NULL},
+    struct table_cursor self = {{table_next, table_read, table_locate, nullptr},
                                 {table_reject},
                                 table,
                                 plan,

@@ -52,7 +52,7 @@ static int compare_keys(const void *left, const void *right)
 }
 
 /* The spill file is the only open one without a name. */
-static blkcnt_t spilled_blocks(void)
+static blkcnt_t spilled_blocks()
 {
     struct stat status;
     for (int descriptor = STDERR_FILENO + 1; descriptor < 64; descriptor++) {
@@ -62,9 +62,8 @@ static blkcnt_t spilled_blocks(void)
     return 0;
 }
 
-static bool check_range(void *context, size_t thread, uint64_t range, struct merge *merge)
+static bool check_range(void *context, size_t, uint64_t range, struct merge *merge)
 {
-    (void)thread;
     struct trial *trial = context;
     turns_wait(&trial->turns, range);
     for (struct merged merged; merge_next(merge, &merged); trial->seen++) {
@@ -125,9 +124,8 @@ static struct outcome sorts_like_qsort(struct shape shape)
     return sorts_on_threads(shape, THREADS, SORT_THREAD_MEMORY);
 }
 
-static void any_keys_in_memory(void **state)
+static void any_keys_in_memory(void **)
 {
-    (void)state;
     uint64_t seed = 7;
     static const size_t alphabets[] = {1, 2, 10, 255};
     for (size_t round = 0; round < 40; round++)
@@ -139,46 +137,41 @@ static void any_keys_in_memory(void **state)
         });
 }
 
-static void more_than_memory_in_many_ranges(void **state)
+static void more_than_memory_in_many_ranges(void **)
 {
-    (void)state;
     uint64_t runs = stats_get(STAT_RUNS);
     assert_true(sorts_like_qsort((struct shape){120000, 5, 30, 10, 0}).ranges > THREADS);
     assert_true(stats_get(STAT_RUNS) > runs);
 }
 
-static void a_long_merge_gives_back_its_disk_space(void **state)
+static void a_long_merge_gives_back_its_disk_space(void **)
 {
-    (void)state;
     struct shape large = {12000, 0, 16000, 255, 0};
     assert_true(sorts_on_threads(large, THREADS, SORT_THREAD_MEMORY).frees_disk);
     assert_true(sorts_on_threads(large, 1, SORT_THREAD_MEMORY).frees_disk);
 }
 
-static void a_long_merge_gives_back_its_memory(void **state)
+static void a_long_merge_gives_back_its_memory(void **)
 {
-    (void)state;
     struct shape large = {12000, 0, 8000, 255, 0};
     assert_true(sorts_on_threads(large, THREADS, 256 * MIB).frees_memory);
     assert_true(sorts_on_threads(large, 1, 256 * MIB).frees_memory);
 }
 
-static void more_runs_than_one_merge_takes(void **state)
+static void more_runs_than_one_merge_takes(void **)
 {
-    (void)state;
     uint64_t merges = stats_get(STAT_MERGE_PASSES);
     sorts_like_qsort((struct shape){12000, 0, 8, 3, 5});
     assert_true(stats_get(STAT_MERGE_PASSES) > merges);
 }
 
-static void keys_that_differ_beyond_what_a_code_can_say(void **state)
+static void keys_that_differ_beyond_what_a_code_can_say(void **)
 {
-    (void)state;
     sorts_like_qsort((struct shape){3000, 70, 20, 2, 100});
     sorts_like_qsort((struct shape){30, 400000, 3, 2, 0});
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_keys_in_memory),
@@ -188,5 +181,5 @@ int main(void)
         cmocka_unit_test(more_runs_than_one_merge_takes),
         cmocka_unit_test(keys_that_differ_beyond_what_a_code_can_say),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -15,15 +15,15 @@ int access(const char *name, int type)
     return strncmp(name, "/proc/", strlen("/proc/")) ? faccessat(AT_FDCWD, name, type, 0) : -1;
 }
 
-static bool has_hidden_file(void)
+static bool has_hidden_file()
 {
     glob_t found;
-    bool has_one = !glob(".groupx-*", 0, NULL, &found);
+    bool has_one = !glob(".groupx-*", 0, nullptr, &found);
     globfree(&found);
     return has_one;
 }
 
-static struct target *start_writing(void)
+static struct target *start_writing()
 {
     struct target *target = target_open("out");
     assert_non_null(target);
@@ -33,9 +33,8 @@ static struct target *start_writing(void)
     return target;
 }
 
-static void only_a_commit_leaves_a_file(void **state)
+static void only_a_commit_leaves_a_file(void **)
 {
-    (void)state;
     target_free(start_writing());
     assert_false(has_hidden_file());
 
@@ -49,9 +48,8 @@ static void only_a_commit_leaves_a_file(void **state)
     assert_int_equal(memory_used(), 0);
 }
 
-static void a_signal_removes_the_unfinished_file(void **state)
+static void a_signal_removes_the_unfinished_file(void **)
 {
-    (void)state;
     pid_t child = fork();
     if (!child) {
         start_writing();
@@ -64,11 +62,11 @@ static void a_signal_removes_the_unfinished_file(void **state)
     assert_false(has_hidden_file());
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(only_a_commit_leaves_a_file),
         TEST_IN_FOLDER(a_signal_removes_the_unfinished_file),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

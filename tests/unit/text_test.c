@@ -22,15 +22,14 @@ static bool passes_quickly(int32_t character)
 }
 
 /* Text stays as it is if each character does, none is reordered, and none joins the one before. */
-static void the_quick_check_is_sound(void **state)
+static void the_quick_check_is_sound(void **)
 {
-    (void)state;
     for (int32_t character = 1; character < CHARACTERS; character++) {
         if (!utf8proc_codepoint_valid(character))
             continue;
         int32_t parts[8];
         utf8proc_ssize_t count =
-            utf8proc_decompose_char(character, parts, COUNT_OF(parts), UTF8PROC_DECOMPOSE, NULL);
+            utf8proc_decompose_char(character, parts, COUNT_OF(parts), UTF8PROC_DECOMPOSE, nullptr);
         for (utf8proc_ssize_t i = 1; i < count; i++)
             assert_false(passes_quickly(parts[i]));
         if (!passes_quickly(character))
@@ -42,17 +41,15 @@ static void the_quick_check_is_sound(void **state)
     }
 }
 
-static void common_scripts_pass_quickly(void **state)
+static void common_scripts_pass_quickly(void **)
 {
-    (void)state;
     assert_true(
         text_is_surely_normal(span_of("São Paulo, Москва, Αθήνα, 東京, とうきょう, 서울, Hà Nội")));
     assert_false(text_is_surely_normal(span_of("cafe\u0301")));
 }
 
-static void normalizing_matches_the_library(void **state)
+static void normalizing_matches_the_library(void **)
 {
-    (void)state;
     static const int32_t alphabet[] = {'a',    'e',    ' ',    0xe9,   0x301,  0x323, 0x212b,
                                        0x1100, 0x1161, 0x11a8, 0x304b, 0x3099, 0x958, 0x1f600};
     uint64_t seed = 6;
@@ -70,9 +67,8 @@ static void normalizing_matches_the_library(void **state)
     }
 }
 
-static void invalid_bytes_pass_through(void **state)
+static void invalid_bytes_pass_through(void **)
 {
-    (void)state;
     assert_shows(text_normalize(cell_of("\xff"
                                         "e\u0301\xcc"),
                                 &scratch),
@@ -84,9 +80,8 @@ static void invalid_bytes_pass_through(void **state)
     assert_int_equal(text_width(span_of("\xff")), 1);
 }
 
-static void changes_case(void **state)
+static void changes_case(void **)
 {
-    (void)state;
     assert_shows(text_lower(cell_of("@AZ[`az{ Mixed 09"), &scratch), "@az[`az{ mixed 09");
     assert_shows(text_upper(cell_of("@AZ[`az{ Mixed 09"), &scratch), "@AZ[`AZ{ MIXED 09");
     assert_shows(text_lower(cell_of("ΟΔΟΣ ΣΟΦΙΑΣ, ȺȺȺȺ"), &scratch), "οδος σοφιας, ⱥⱥⱥⱥ");
@@ -94,9 +89,8 @@ static void changes_case(void **state)
     assert_shows(text_lower(value_number(15, 1), &scratch), "1.5");
 }
 
-static void counts_characters_and_columns(void **state)
+static void counts_characters_and_columns(void **)
 {
-    (void)state;
     struct span text = span_of("a東京e\u0301");
     assert_int_equal(text_length(text), 5);
     assert_int_equal(text_width(text), 6);
@@ -112,7 +106,7 @@ static void counts_characters_and_columns(void **state)
     }
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         VALUE_TEST(the_quick_check_is_sound),
@@ -122,5 +116,5 @@ int main(void)
         VALUE_TEST(changes_case),
         VALUE_TEST(counts_characters_and_columns),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,9 +4,9 @@
 #include "engine/value/compare.h"
 #include "engine/value/number.h"
 
-static struct value list_of_two(void)
+static struct value list_of_two()
 {
-    struct buffer items = {0};
+    struct buffer items = {};
     value_encode(cell_of("|"), &items);
     value_encode(cell_of("a"), &items);
     value_encode(value_number(150, 2), &items);
@@ -18,7 +18,7 @@ static struct value list_of_two(void)
 
 static void assert_survives(struct value value, const char *text)
 {
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     value_encode(value, &bytes);
     struct reader in = reader_of(buffer_span(&bytes));
     struct value copy = value_copy(value_decode(&in, &scratch), &scratch);
@@ -34,9 +34,8 @@ static void assert_survives(struct value value, const char *text)
     assert_shows(value_to_text(copy, &scratch), text);
 }
 
-static void every_kind_survives_encoding(void **state)
+static void every_kind_survives_encoding(void **)
 {
-    (void)state;
     assert_survives(value_missing(), "");
     assert_survives(cell_in("1,5", NOTATION_COMMA), "1,5");
     assert_survives(value_number(INT64_MIN, 20), "-0.09223372036854775808");
@@ -50,9 +49,8 @@ static void every_kind_survives_encoding(void **state)
     assert_survives(error, "'12\\x0a' in column v is odd; mend it");
 }
 
-static void any_bytes_decode_safely(void **state)
+static void any_bytes_decode_safely(void **)
 {
-    (void)state;
     uint64_t seed = 7;
     size_t accepted = 0;
     for (int round = 0; round < 20000; round++) {
@@ -68,9 +66,8 @@ static void any_bytes_decode_safely(void **state)
     assert_in_range(accepted, 5000, 19000);
 }
 
-static void ordinary_text_stays_text(void **state)
+static void ordinary_text_stays_text(void **)
 {
-    (void)state;
     static const char *const texts[] = {
         "NA",         "-",
         "id042",      "1.2.10",
@@ -90,9 +87,8 @@ static void ordinary_text_stays_text(void **state)
     }
 }
 
-static void text_that_would_sort_wrong_is_refused(void **state)
+static void text_that_would_sort_wrong_is_refused(void **)
 {
-    (void)state;
     static const char *const dates[] = {
         "31.01.2026",
         "01/02/2026",
@@ -114,9 +110,8 @@ static void text_that_would_sort_wrong_is_refused(void **state)
     assert_shows(ordered_from_value(cell_of("12,50"), &scratch), "!--decimal");
 }
 
-static void the_order_is_total(void **state)
+static void the_order_is_total(void **)
 {
-    (void)state;
     static const char *const rising[] = {
         "-1",
         "9",
@@ -141,9 +136,8 @@ static void the_order_is_total(void **state)
     assert_int_equal(ordered_compare(cell_of(rising[5]), cell_of("2025-12-31 23:00")), 0);
 }
 
-static void equal_cells(void **state)
+static void equal_cells(void **)
 {
-    (void)state;
     static const struct {
         const char *left;
         const char *right;
@@ -163,7 +157,7 @@ static void equal_cells(void **state)
     assert_false(cells_equal(value_number(7, 0), cell_of("007"), &scratch));
 }
 
-int main(void)
+int main()
 {
     const struct CMUnitTest tests[] = {
         VALUE_TEST(every_kind_survives_encoding), VALUE_TEST(any_bytes_decode_safely),
@@ -171,5 +165,5 @@ int main(void)
         VALUE_TEST(the_order_is_total),           VALUE_TEST(equal_cells),
     };
     decimal_start();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
