@@ -110,10 +110,13 @@ struct placing {
 static bool for_each_file(const struct placing *placing, DIR *listed,
                           bool (*step)(int hidden, int visible, const char *name))
 {
+    int hidden = dirfd(placing->hidden);
+    int visible = dirfd(placing->visible);
+    if (hidden < 0 || visible < 0)
+        return false;
     rewinddir(listed);
     for (const struct dirent *entry; (entry = readdir(listed));) {
-        if (is_numbered(placing->folder, entry->d_name) &&
-            !step(dirfd(placing->hidden), dirfd(placing->visible), entry->d_name))
+        if (is_numbered(placing->folder, entry->d_name) && !step(hidden, visible, entry->d_name))
             return false;
     }
     return true;

@@ -86,6 +86,7 @@ void finisher_share(struct finisher *finisher, struct sort *sort, size_t share)
     finisher->share = share;
 }
 
+/* NOLINTBEGIN(*NullPointerArithm): no item waits before its group has a record */
 static struct finishing finishing_of(struct finisher *self, const struct call *call, char *record)
 {
     return (struct finishing){call,
@@ -95,6 +96,7 @@ static struct finishing finishing_of(struct finisher *self, const struct call *c
                               &self->scratch,
                               self->format->copying_threads};
 }
+/* NOLINTEND(*NullPointerArithm) */
 
 static void finish_column(struct finisher *self, size_t index)
 {

@@ -131,6 +131,7 @@ static size_t footprint_of(size_t size)
 static char *map(size_t footprint)
 {
     size_t spare = footprint >= HUGE_PAGE ? HUGE_PAGE : 0;
+    /* NOLINTNEXTLINE(*StdCLibraryFunctions): a footprint is never zero */
     char *start = mmap(nullptr, footprint + spare, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)

@@ -111,9 +111,11 @@ static struct value run_routine(const struct fold *fold, const struct routine *r
         struct slot *slot = &slots[i];
         slot->vector = (struct vector){.cells = &slot->cell};
         if (step->in[0] == NO_SLOT) {
+            /* NOLINTBEGIN(*ArrayBound): a routine that gets no inputs reads none */
             slot->cell = node_is_constant(step->node) ? step->node->constant
                          : step->node->has_variable   ? variables[step->node->detail]
                                                       : *inputs++;
+            /* NOLINTEND(*ArrayBound) */
             slot->vector.kinds = KIND_BIT(slot->cell.kind);
             continue;
         }

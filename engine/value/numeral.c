@@ -88,6 +88,7 @@ ALWAYS_INLINE size_t take_digits(struct span *rest, struct numeral *numeral)
         uint64_t word = load64(rest->data) ^ EACH_BYTE('0');
         uint64_t others = word_bytes_above(word, 9);
         count = size_min(others ? (size_t)__builtin_ctzll(others) / 8 : 8, rest->size);
+        /* NOLINTNEXTLINE(*BitwiseShift): the count is at most eight */
         uint64_t digits = word << (32 - 4 * count) << (32 - 4 * count);
         uint128 units = (uint128)numeral->units * (uint64_t)decimal_powers[count];
         numeral->overflows |= units > INT64_MAX;

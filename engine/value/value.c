@@ -136,6 +136,7 @@ struct value value_to_text(struct value value, struct arena *arena)
     else if (value.kind == KIND_BOOL)
         end = stpcpy(room, value.units ? "true" : "false");
     if (end)
+        /* NOLINTNEXTLINE(*StackAddressEscape): the text is never empty, so it is copied */
         return value_copy(value_text(room, (size_t)(end - room)), arena);
     struct buffer text = {};
     value_format(value, &text);

@@ -146,5 +146,5 @@ int zone_offset(struct zone *zone, int64_t seconds)
         stretch = look_up(zone, seconds - within, tag);
         atomic_store_explicit(slot, stretch.word, memory_order_relaxed);
     }
-    return (int)(within < stretch.change ? stretch.before : stretch.after);
+    return within < stretch.change ? stretch.before : stretch.after;
 }

@@ -139,6 +139,7 @@ static bool prepare_pipe(struct origin *origin)
 static bool inspect(struct origin *origin)
 {
     struct stat status;
+    /* NOLINTNEXTLINE(*StdCLibraryFunctions): a bad descriptor is reported here */
     if (fstat(origin->descriptor, &status) < 0)
         return fail_system("%s: cannot read", origin->feed.name);
     if (S_ISFIFO(status.st_mode))

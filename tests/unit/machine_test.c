@@ -13,6 +13,7 @@ static void put(const char *path, const char *text)
     }
     FILE *file = fopen(path, "w");
     assert_non_null(file);
+    /* NOLINTNEXTLINE(*Stream): the assertion does not return */
     fputs(text, file);
     assert_int_equal(fclose(file), 0);
 }
