@@ -242,3 +242,11 @@ END
     prints groupx --no-output-header -a 'sum(distinct x + 0), count(distinct x + 0)' \
         in.csv <<<1.0000000000000000000000,1
 }
+
+@test "sums of squares go on past 128 bits, in one table and when merged" {
+    { echo v && seq 40 | sed 's/.*[13579]$/-9223372036854775807/; /^-/!s/.*/-9223372036854775805/'; } >in.csv
+    for rows in 1 2 1000; do
+        prints groupx --no-output-header --buffer-rows "$rows" -a 'var_pop(v), corr(v, -v)' \
+            in.csv <<<1,-1
+    done
+}

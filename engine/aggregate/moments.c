@@ -52,20 +52,24 @@ ALWAYS_INLINE void terms_of(int64_t x, int64_t y, int128 terms[SUMS_OF_TWO])
     terms[SUM_XY] = (int128)x * y;
 }
 
-/* Adds terms at the narrow scales, or changes nothing. */
+/* Whether all are within 2^125, so that a product of two words can be added to each. */
+ALWAYS_INLINE bool have_room(const loose_int128 *values, size_t sums)
+{
+    uint64_t highs = 0;
+#pragma GCC unroll 5
+    for (size_t sum = 0; sum < sums; sum++)
+        highs |= (uint64_t)(values[sum] >> 64) + (UINT64_C(1) << 61);
+    return !(highs >> 62);
+}
+
+/* Adds terms no larger than such a product, at the narrow scales, or changes nothing. */
 ALWAYS_INLINE bool add_narrow(struct moments *moments, const int128 *terms, size_t sums)
 {
-    loose_int128 *narrow = moments->narrow;
+    if (UNLIKELY(!have_room(moments->narrow, sums)))
+        return false;
 #pragma GCC unroll 5
-    for (size_t sum = 0; sum < sums; sum++) {
-        int128 result;
-        if (UNLIKELY(ckd_add(&result, narrow[sum], terms[sum]))) {
-            for (size_t added = 0; added < sum; added++)
-                narrow[added] -= terms[added];
-            return false;
-        }
-        narrow[sum] = result;
-    }
+    for (size_t sum = 0; sum < sums; sum++)
+        moments->narrow[sum] += terms[sum];
     return true;
 }
 
@@ -223,7 +227,7 @@ static void absorb_narrow(struct moments *moments, size_t sums, struct reader *i
         shifted[sum] = terms[sum] = term_decode(in);
     if (!raise_scales(moments, sums, x_scale, y_scale) ||
         !shift_terms(shifted, sums, moments->x_scale - x_scale, moments->y_scale - y_scale) ||
-        !add_narrow(moments, shifted, sums))
+        !have_room(shifted, sums) || !add_narrow(moments, shifted, sums))
         add_wide(moments, terms, sums, x_scale, y_scale, arena);
 }
 

@@ -62,10 +62,8 @@ static uint64_t group_at(struct span digits, size_t start)
     return group;
 }
 
-struct scientific scientific_cut(struct value number, struct arena *scratch)
+struct scientific scientific_of_big(struct value number, struct arena *scratch)
 {
-    if (number.kind == KIND_NUMBER)
-        return scientific_of(number);
     struct scientific first;
     struct span digits = big_digits(number, &first, scratch);
     first.digits = group_at(digits, 0);

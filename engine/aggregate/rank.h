@@ -33,8 +33,14 @@ ALWAYS_INLINE struct scientific scientific_of(struct value number)
     return (struct scientific){digits, (int)count - number.scale, number.units < 0};
 }
 
-/* The same for any number, with the digits past RANK_DIGITS cut off. */
-struct scientific scientific_cut(struct value number, struct arena *scratch);
+/* For a KIND_BIG. The digits past RANK_DIGITS are cut off. */
+struct scientific scientific_of_big(struct value number, struct arena *scratch);
+
+ALWAYS_INLINE struct scientific scientific_cut(struct value number, struct arena *scratch)
+{
+    return LIKELY(number.kind == KIND_NUMBER) ? scientific_of(number)
+                                              : scientific_of_big(number, scratch);
+}
 
 /* Without trailing zeros. */
 struct value scientific_value(struct scientific number, struct arena *arena);
