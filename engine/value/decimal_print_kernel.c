@@ -1,7 +1,7 @@
 /* Prints numbers of up to thirteen digits, a few at a time, as decimal_print() does. */
 #include "engine/value/printed.h"
 
-#include "engine/value/lanes.h"
+#include "engine/value/lanes_text.h"
 
 enum {
     DIGITS = 8,

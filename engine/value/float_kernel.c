@@ -1,6 +1,6 @@
 #include "engine/value/float_kernel.h"
 
-#include "engine/value/lanes.h"
+#include "engine/value/lanes_double.h"
 
 typedef float float_lanes __attribute__((vector_size(4 * LANES)));
 

@@ -3,7 +3,7 @@
 #include "engine/value/key.h"
 
 #include "engine/value/key_tag.h"
-#include "engine/value/lanes.h"
+#include "engine/value/lanes_text.h"
 
 ALWAYS_INLINE lanes frame_lanes(const struct value *cells, bool is_all_text, lanes has_numbers)
 {

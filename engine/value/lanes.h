@@ -74,24 +74,6 @@ ALWAYS_INLINE lanes lanes_negate_where(lanes words, lanes truths)
     return (lanes)((unsigned_lanes)(words ^ truths) - (unsigned_lanes)truths);
 }
 
-/* Adding this leaves a number of up to 51 bits, rounded, in a double's low bits. */
-#define LANES_ROUNDER ((double_lanes){} + 0x1.8p52)
-
-ALWAYS_INLINE double_lanes lanes_round(double_lanes numbers)
-{
-    return numbers + LANES_ROUNDER - LANES_ROUNDER;
-}
-
-ALWAYS_INLINE lanes lanes_from_doubles(double_lanes numbers)
-{
-    return (lanes)((unsigned_lanes)(numbers + LANES_ROUNDER) - (unsigned_lanes)LANES_ROUNDER);
-}
-
-ALWAYS_INLINE double_lanes lanes_to_doubles(lanes words)
-{
-    return (double_lanes)((unsigned_lanes)words + (unsigned_lanes)LANES_ROUNDER) - LANES_ROUNDER;
-}
-
 #if defined(TARGET_avx512)
 #include <immintrin.h>
 
@@ -570,49 +552,4 @@ ALWAYS_INLINE struct lane_pair lanes_load_from(const struct value *cells, size_t
     for (size_t lane = 0; lane < LANES; lane++)
         texts[lane] = cells[cell_in_lane(lane)].text;
     return lanes_load_text(texts, offset);
-}
-
-/* Some cells' text, where that has at most sixteen bytes. Any other cell has no length. */
-struct short_texts {
-    lanes length;
-    struct lane_pair masks;
-    struct lane_pair bytes; /* masked */
-};
-
-ALWAYS_INLINE struct short_texts lanes_load_texts(const struct value *cells, bool is_all_text)
-{
-    static const char zeros[sizeof(uint128)];
-    struct lane_pair cell = lanes_load_cells(cells);
-    struct short_texts text = {.length = cell.second & UINT32_MAX};
-    if (is_all_text) {
-        text.bytes = lanes_load_from(cells, 0);
-    } else {
-        lanes is_text = (cell.second & KIND_FIELD(UINT8_MAX)) == KIND_FIELD(KIND_TEXT);
-        lanes addresses = choose(is_text, cell.first, each_lane((int64_t)(uintptr_t)zeros));
-        const char *texts[LANES];
-        memcpy((void *)texts, &addresses, sizeof texts);
-        text.bytes = lanes_load_text(texts, 0);
-        text.length &= is_text;
-    }
-    text.masks.first = ~lanes_left(each_lane(-1), text.length << 3);
-    text.masks.second = lanes_right(each_lane(-1), 128 - (text.length << 3));
-    text.bytes.first &= text.masks.first;
-    text.bytes.second &= text.masks.second;
-    return text;
-}
-
-/* Not zero where a byte of the text is below `bound`; or, with `or_not_ascii`, is above ASCII. A
- * borrow can only mark more bytes. */
-ALWAYS_INLINE lanes texts_have_below(struct short_texts text, unsigned bound, bool or_not_ascii)
-{
-    lanes first = (lanes)((unsigned_lanes)text.bytes.first - EACH_BYTE(bound));
-    lanes second = (lanes)((unsigned_lanes)text.bytes.second - EACH_BYTE(bound));
-    first = or_not_ascii ? first | text.bytes.first : first & ~text.bytes.first;
-    second = or_not_ascii ? second | text.bytes.second : second & ~text.bytes.second;
-    return ((first & text.masks.first) | (second & text.masks.second)) & ALL_BYTES(0x80);
-}
-
-ALWAYS_INLINE lanes with_top_byte(lanes words, lanes bytes)
-{
-    return (words & (INT64_MAX >> 7)) | (lanes)((unsigned_lanes)bytes << 56);
 }

@@ -1,7 +1,7 @@
 /* Packs and hashes keys, a few at a time in the lanes of a vector. */
 #include "engine/value/packed_key.h"
 
-#include "engine/value/lanes.h"
+#include "engine/value/lanes_text.h"
 
 /* Known to mix well. */
 #define HASH_FACTOR 0x9e3779b1

@@ -3,7 +3,7 @@
 #include "engine/value/significant_kernel.h"
 
 #include "engine/value/decimal_limits.h"
-#include "engine/value/lanes.h"
+#include "engine/value/lanes_double.h"
 
 /* The least units that have DECIMAL_SIGNIFICANT digits. */
 #define FULL_UNITS INT64_C(100'000'000'000'000)

@@ -1,6 +1,6 @@
 #include "formats/output/delimited_kernel.h"
 
-#include "engine/value/lanes.h"
+#include "engine/value/lanes_text.h"
 
 ALWAYS_INLINE void print_lanes(const struct value *cells, bool is_all_text, struct printed *printed)
 {

@@ -1,6 +1,6 @@
 #include "formats/parquet/typing_kernel.h"
 
-#include "engine/value/lanes.h"
+#include "engine/value/lanes_text.h"
 
 size_t KERNEL(parquet_read_short_integers)(const struct value *cells, size_t count,
                                            struct value *values, int64_t *largest)
